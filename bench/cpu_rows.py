@@ -1,0 +1,98 @@
+"""Rows 13 and 14: the CPU back end beside NumPy and numexpr."""
+
+import json
+import math
+import subprocess
+import timeit
+
+import numpy as np
+
+from harness import Device, Timing, print_row, race, require, timing_of
+
+N = 1 << 25
+TYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64}
+
+
+def large_array(device: Device, suffix: str) -> None:
+    x, y, ours, theirs = np.random.default_rng(1).standard_normal((4, N), dtype=TYPES[suffix])
+    total, fields = x[:1].copy(), np.zeros((5, 1))
+
+    times = race(device.run(device.kernel(f"sum_{suffix}"), N, x, total), x.sum)
+    require(total[0] == x.dtype.type(math.fsum(x)), "sum")
+    print_row(13, f"sum {suffix}", times[0], "NumPy", times[1], 1.3)
+
+    times = race(device.run(device.kernel(f"add_{suffix}"), N, x, y, ours), lambda: np.add(x, y, out=theirs))
+    require(np.array_equal(ours, theirs), "add")
+    print_row(13, f"add {suffix}", times[0], "NumPy", times[1], 1.3)
+
+    def summary() -> list[float]:
+        mean = x.mean(keepdims=True)
+        return [mean[0] * N, mean[0], x.var(ddof=1, mean=mean), x.min(), x.max()]
+
+    times = race(device.run(device.kernel(f"summarize_{suffix}"), N, x, *fields), summary, rounds=7)
+    require(np.allclose(fields[:, 0], summary(), rtol=1e-3), "summarize")
+    print_row(13, f"summarize {suffix}", times[0], "NumPy", times[1], 3)
+
+
+def large_arrays(device: Device) -> None:
+    for suffix in ("f64", "f32"):
+        large_array(device, suffix)
+
+
+def user_kernel(device: Device, suffix: str, name: str) -> None:
+    import numexpr
+
+    x, y, ours, theirs = np.random.default_rng(1).standard_normal((4, N), dtype=TYPES[suffix])
+    names, inputs, total = {"x": x, "y": y}, f"const {name} x[], const {name} y[], {name}", x[:1].copy()
+
+    kernel = device.kernel(f"{inputs} *out", "out = sum((x - y) * (x - y))")
+    times = race(device.run(kernel, N, x, y, total), lambda: numexpr.evaluate("sum((x-y)*(x-y))", names), rounds=7)
+    require(total[0] == x.dtype.type(math.fsum((x - y) * (x - y))), "sum of squares")
+    print_row(14, f"sum((x-y)*(x-y)) {suffix}", times[0], "numexpr", times[1], 2)
+
+    kernel = device.kernel(f"{inputs} z[]", "z = sin(x) * 2 + y")
+    times = race(device.run(kernel, N, x, y, ours), lambda: numexpr.evaluate("sin(x)*2+y", names, out=theirs), rounds=7)
+    require(np.allclose(ours, theirs, atol=1e-5), "map")
+    print_row(14, f"z = sin(x)*2+y {suffix}", times[0], "numexpr", times[1], 2)
+
+
+def user_kernels(device: Device) -> None:
+    user_kernel(device, "f64", "double")
+    user_kernel(device, "f32", "float")
+
+
+# NumPy's quickest spelling of each built-in.
+STATEMENTS = {
+    "add": "add(x, y, z)",
+    "sub": "subtract(x, y, z)",
+    "mul": "multiply(x, y, z)",
+    "scale": "multiply(x, a, z)",
+    "axpy": "add(multiply(x, a, z), y, z)",
+    "fill": "z.fill(1)",
+    "iota": "arange(1, 17, 1, x.dtype)",
+    "sin": "sin(x, z)",
+    "sum": "add.reduce(x)",
+    "accumulate": "add.reduce(x)",
+    "sum_cubes": "multiply(x, x, z).dot(x)",
+    "dot": "x.dot(y)",
+    "min": "minimum.reduce(x)",
+    "max": "maximum.reduce(x)",
+    "argmin": "x.argmin()",
+    "argmax": "x.argmax()",
+    "summarize": "x.mean(), x.var(ddof=1), x.min(), x.max()",
+}
+
+
+def tiny_arrays(device: Device) -> None:
+    """Ours is timed from C, where its users are: a ctypes call alone takes longer."""
+    command = [str(device.build / "tools" / "cudaops"), "bench", "--device", "cpu", "--size", "16", "--json"]
+    worst: dict[str, tuple[float, str, Timing, Timing]] = {}
+    for result in json.loads(subprocess.check_output(command))["results"]:
+        family, suffix = result["name"].rsplit("_", 1)
+        x = np.arange(16, dtype=TYPES[suffix])
+        names = {**vars(np), "x": x, "y": x.copy(), "z": x.copy(), "a": np.array(2, x.dtype)}
+        theirs = timing_of([t / 2000 for t in timeit.repeat(STATEMENTS[family], number=2000, globals=names)])
+        entry = (theirs.median / result["seconds"], result["name"], Timing(result["seconds"], 0), theirs)
+        worst[family] = min(entry, worst.get(family, entry))
+    for _, name, ours, theirs in worst.values():
+        print_row(14, f"16 elements, worst type: {name}", ours, "NumPy", theirs, 3)

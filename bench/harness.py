@@ -1,0 +1,94 @@
+"""What the Python benchmarks share: the library through ctypes, timing, and the rows that they print."""
+
+import ctypes
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+Call = Callable[[], object]
+
+
+class Arg(ctypes.Structure):
+    """A cudaops_arg."""
+
+    _fields_ = (
+        ("address", ctypes.c_void_p),
+        ("type", ctypes.c_int),
+        ("strided", ctypes.c_int),
+        ("stride", ctypes.c_ssize_t),
+    )
+
+
+class Device:
+    """One context of the library that was built in a folder."""
+
+    def __init__(self, build: Path, name: str) -> None:
+        self.build = build
+        self.library = ctypes.CDLL(str(build / ".libs" / "libcudaops.so"))
+        self.library.cudaops_last_error.restype = ctypes.c_char_p
+        self.context = ctypes.c_void_p()
+        self.check(self.library.cudaops_open(name.encode(), ctypes.byref(self.context)))
+
+    def check(self, status: int) -> None:
+        if status:
+            raise RuntimeError(self.library.cudaops_last_error().decode())
+
+    def kernel(self, text: str, body: str | None = None) -> ctypes.c_void_p:
+        """A built-in by its name, or a kernel from its parameters and body."""
+        out = ctypes.c_void_p()
+        if body is None:
+            self.check(self.library.cudaops_builtin(text.encode(), ctypes.byref(out)))
+        else:
+            self.check(self.library.cudaops_compile(text.encode(), body.encode(), ctypes.byref(out)))
+        return out
+
+    def bind(self, function: str, *head: object, addresses: Sequence[int]) -> Call:
+        """A call of cudaops_run or its kin, ready to repeat. Integers in `head` are size_t."""
+        args = (Arg * len(addresses))(*(Arg(address) for address in addresses))
+        sized = [ctypes.c_size_t(value) if isinstance(value, int) else value for value in (*head, len(args))]
+        run = getattr(self.library, function)
+        return lambda: self.check(run(self.context, *sized, args))
+
+    def run(self, kernel: ctypes.c_void_p, n: int, *arrays: Any) -> Call:
+        return self.bind("cudaops_run", kernel, n, addresses=[address_of(array) for array in arrays])
+
+
+def address_of(array: Any) -> int:
+    """Where a NumPy array or a PyTorch tensor starts."""
+    return int(array.data_ptr() if hasattr(array, "data_ptr") else array.ctypes.data)
+
+
+class Timing(NamedTuple):
+    median: float
+    spread: float  # the interquartile range over the median
+
+
+def timing_of(samples: Sequence[float]) -> Timing:
+    low, median, high = statistics.quantiles(samples, method="inclusive") if len(samples) > 1 else [samples[0]] * 3
+    return Timing(median, (high - low) / median)
+
+
+def race(*calls: Call, rounds: int = 15) -> list[Timing]:
+    """Times each call, which waits for its work. The calls take turns, so that they share any drift."""
+    samples: list[list[float]] = [[] for _ in calls]
+    for _ in range(2 + rounds):
+        for call, times in zip(calls, samples, strict=True):
+            start = time.perf_counter()
+            call()
+            times.append(time.perf_counter() - start)
+    return [timing_of(times[2:]) for times in samples]
+
+
+def print_row(row: int, work: str, ours: Timing, peer: str, theirs: Timing, target: float) -> None:
+    """One line, in the form that bench/harness.cuh prints too. A target of 0 means that there is none."""
+    ratio = theirs.median / ours.median
+    verdict = f"  {'meets' if ratio >= target else 'MISSES'} {target:.3g}x" if target else ""
+    sides = [f"{side.median * 1e6:10.2f} us ±{side.spread * 100:2.0f}%" for side in (ours, theirs)]
+    print(f"{row:2}  {work:38} {sides[0]}  {peer:20} {sides[1]}  {ratio:7.2f}x{verdict}", flush=True)
+
+
+def require(holds: object, what: str) -> None:
+    if not holds:
+        raise RuntimeError(f"wrong result: {what}")

@@ -1,0 +1,36 @@
+"""libcudaops beside NumPy, numexpr, PyTorch and CuPy: peers.py BUILD_FOLDER [ROW...]"""
+
+import importlib
+import sys
+from pathlib import Path
+
+from harness import Device
+
+ROWS = (
+    (3, "cuda", "gpu_rows", "small_sums"),
+    (5, "cuda", "gpu_rows", "summaries"),
+    (6, "cuda", "gpu_rows", "user_kernels"),
+    (7, "cuda", "gpu_rows", "first_calls"),
+    (13, "cpu", "cpu_rows", "large_arrays"),
+    (14, "cpu", "cpu_rows", "user_kernels"),
+    (14, "cpu", "cpu_rows", "tiny_arrays"),
+)
+
+
+def main(build: Path, chosen: list[int]) -> None:
+    for row, device_name, module, function in ROWS:
+        if chosen and row not in chosen:
+            continue
+        try:
+            device = Device(build, device_name)
+        except RuntimeError as error:
+            print(f"{row:2}  skipped: {error}")
+            continue
+        try:
+            getattr(importlib.import_module(module), function)(device)
+        except ModuleNotFoundError as error:
+            print(f"{row:2}  skipped: {error}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), [int(word) for word in sys.argv[2:]])

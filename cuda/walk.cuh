@@ -1,0 +1,55 @@
+// A team of threads passing over elements.
+#pragma once
+
+#include "arguments.cuh"
+
+// Binds the body's scalars, and its arrays from element `begin` on.
+template <class Body> DEVICE void bind(Body &body, const operand *operands, uint64_t begin)
+{
+    body.each_scalar([&](auto &scalar) { scalar.bind(operands); });
+    body.each_array([&](auto &array) { array.bind(operands, begin); });
+}
+
+template <bool storing = true, class Body> DEVICE void visit(Body &body, uint64_t index, uint64_t first)
+{
+    body.each_array([&](auto &array) { array.load_one(index, 0); });
+    body.element(0, static_cast<int64_t>(first + index));
+    if (storing)
+        body.each_array([&](auto &array) { array.store_one(index, 0); });
+}
+
+// Teams of Plan::threads share `count` elements, whose i starts at `first`. Each takes every so manyth tile,
+// while `tile_done`, called in step, says so. Single elements before the leading array's first boundary go to the
+// first team, and those after the last whole pack to the last, so each thread meets its own in rising order.
+template <class Plan, bool storing = true, class Body, class TileDone>
+DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, TileDone tile_done)
+{
+    constexpr unsigned tile_packs = Plan::threads * Plan::unroll;
+    const unsigned rank = threadIdx.x % Plan::threads;
+    const unsigned head = min(static_cast<uint64_t>(body.head(Plan::alignment)), count);
+    const uint64_t packs = (count - head) / Plan::lanes;
+
+    if (share.block == 0 && rank < head)
+        visit<storing>(body, rank, first);
+
+    for (uint64_t start = uint64_t(share.block) * tile_packs; start < packs; start += uint64_t(share.blocks) * tile_packs) {
+        const unsigned here = min(packs - start, uint64_t(tile_packs));
+        const int mine = static_cast<int>((here + Plan::threads - 1 - rank) / Plan::threads);
+        const uint64_t index = head + (start + rank) * Plan::lanes;
+        body.each_array([&](auto &array) { array.load(index, mine); });
+#pragma unroll
+        for (int u = 0; u < Plan::unroll; u++)
+            if (u < mine)
+#pragma unroll
+                for (int j = 0; j < Plan::lanes; j++)
+                    body.element(u * Plan::lanes + j, static_cast<int64_t>(first + index + (u * Plan::threads * Plan::lanes + j)));
+        if (storing)
+            body.each_array([&](auto &array) { array.store(index, mine); });
+        if (!tile_done())
+            break;
+    }
+
+    const uint64_t last = head + packs * Plan::lanes + rank;
+    if (Plan::lanes > 1 && share.block == share.blocks - 1 && last < count)
+        visit<storing>(body, last, first);
+}

@@ -1,0 +1,64 @@
+/* A checked call, on its way to a back end. */
+#ifndef CUDAOPS_CALL_H
+#define CUDAOPS_CALL_H
+
+#include "context.h"
+#include "kernel/kernel.h"
+
+/* The sums' headroom is sized for this. */
+#define MAX_ELEMENTS ((uint64_t)1 << 40)
+
+/* Where an argument lives. An empty one lives nowhere. */
+enum place { PLACE_NOWHERE = 0, PLACE_MALLOC = 1, PLACE_PINNED = 2, PLACE_MANAGED = 4, PLACE_DEVICE = 8, PLACES_OF_CUDA = PLACE_PINNED | PLACE_MANAGED | PLACE_DEVICE };
+
+/* `count` elements of `size` bytes, `stride` bytes apart. */
+struct argument {
+    char *address;
+    ptrdiff_t stride;
+    size_t count;
+    uint16_t size;
+    uint8_t place;
+    int gpu;
+};
+
+struct call {
+    const cudaops_kernel *kernel;
+    size_t n;
+    struct argument *arguments; /* one for each parameter */
+    unsigned places[3];         /* of the arguments, by cudaops_role */
+    unsigned *faults;           /* a call that blocks adds its enum fault here */
+};
+
+static inline char *element_at(const struct argument *argument, size_t index) { return argument->address + (ptrdiff_t)index * argument->stride; }
+
+/* The first byte that a non-empty argument covers, and how many lie from there to its last. */
+static inline char *argument_start(const struct argument *argument) { return argument->stride < 0 ? element_at(argument, argument->count - 1) : argument->address; }
+
+static inline size_t argument_span(const struct argument *argument) { return (argument->count - 1) * (size_t)magnitude_of(argument->stride) + argument->size; }
+
+static inline unsigned all_places(const struct call *call) { return call->places[0] | call->places[1] | call->places[2]; }
+
+/* Whether the call may return before it is done, on a stream. */
+static inline bool call_can_queue(const struct call *call) { return !((call->places[CUDAOPS_ROLE_ARRAY] | call->places[CUDAOPS_ROLE_RESULT]) & PLACE_MALLOC); }
+
+/* check.c */
+cudaops_status check_counts(const cudaops_kernel *kernel, size_t n, size_t count);
+/* Fills `out` for an argument of `count` elements. */
+cudaops_status check_argument(const cudaops_parameter *parameter, const cudaops_arg *arg, size_t count, struct argument *out);
+cudaops_status check_overlaps(const cudaops_kernel *kernel, const struct argument arguments[]);
+
+/* overlap.c */
+bool arguments_overlap(const struct argument *a, const struct argument *b);
+
+/* elements.c: between adjacent elements and an argument's, from `first` on. */
+void elements_gather(void *to, const struct argument *from, size_t first, size_t count);
+void elements_scatter(const struct argument *to, size_t first, size_t count, const void *from);
+
+/* mirror.c: runs the call with host copies of those arguments that are in device memory and have one of the
+ * roles, a set of 1 << cudaops_role. */
+cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsigned roles, cudaops_status (*run)(cudaops_context *, const struct call *));
+
+/* route.c */
+cudaops_status call_dispatch(cudaops_context *ctx, struct call *call);
+
+#endif

@@ -1,0 +1,65 @@
+/* What can be said of a call's arguments without looking at memory. */
+#include "call.h"
+
+cudaops_status check_counts(const cudaops_kernel *kernel, size_t n, size_t count)
+{
+    if (!kernel)
+        return fail(INVALID, "kernel is NULL; pass one from cudaops_compile or cudaops_builtin");
+    if (count != (size_t)kernel->parameter_count)
+        return fail(INVALID, "count is %zu, but the kernel has %d parameters; pass an argument for each", count, kernel->parameter_count);
+    if ((uint64_t)n > MAX_ELEMENTS)
+        return fail(INVALID, "n is %zu, above the limit of 2^40 elements; was a negative number passed?", n);
+    return CUDAOPS_OK;
+}
+
+static cudaops_status check_stride(const cudaops_parameter *parameter, const struct argument *argument, size_t alignment)
+{
+    uint64_t distance = magnitude_of(argument->stride), span;
+    if (distance & (alignment - 1))
+        return fail(INVALID, "%.40s's stride of %td bytes misaligns its elements; use a multiple of %zu", parameter->name, argument->stride, alignment);
+    if (parameter->written && distance < argument->size && argument->count > 1)
+        return fail(INVALID, "%.40s is written, but its stride of %td bytes makes its elements overlap; use %d or more", parameter->name, argument->stride, argument->size);
+    if (__builtin_mul_overflow(distance, (uint64_t)argument->count, &span) || span > PTRDIFF_MAX / 2 || (argument->stride < 0 && span - distance > (uintptr_t)argument->address))
+        return fail(INVALID, "%.40s's %zu elements, %td bytes apart, leave the address space; check its stride", parameter->name, argument->count, argument->stride);
+    return CUDAOPS_OK;
+}
+
+cudaops_status check_argument(const cudaops_parameter *parameter, const cudaops_arg *arg, size_t count, struct argument *out)
+{
+    size_t size = parameter->size, alignment = size < 8 ? size : _Alignof(int64_t);
+    if (arg->type != parameter->type && arg->type != CUDAOPS_TYPE_UNCHECKED)
+        return fail(INVALID, "%.40s has type %s in the kernel, but its argument points to %s; make them agree", parameter->name, type_info[parameter->type].c_name,
+                    (unsigned)arg->type < TYPE_COUNT ? type_info[arg->type].c_name : "an unknown type");
+    *out = (struct argument){.address = (char *)arg->address, .stride = arg->strided ? arg->stride : (ptrdiff_t)size, .count = count, .size = (uint16_t)size};
+    if (count == 0)
+        return CUDAOPS_OK;
+    if (!arg->address)
+        return fail(INVALID, "%.40s is NULL; pass the address of %zu %s", parameter->name, count, type_info[parameter->type].c_name);
+    if ((uintptr_t)arg->address & (alignment - 1))
+        return fail(INVALID, "%.40s (%p) is misaligned; align it to %zu bytes", parameter->name, arg->address, alignment);
+    if (arg->strided)
+        TRY(check_stride(parameter, out, alignment));
+    if (count == 1)
+        out->stride = (ptrdiff_t)size;
+    return CUDAOPS_OK;
+}
+
+/* An output may be exactly an input of the same type. */
+static bool is_in_place(const cudaops_parameter *output, const struct argument *to, const cudaops_parameter *input, const struct argument *from)
+{
+    return !input->written && input->type == output->type && to->address == from->address && to->stride == from->stride && to->count == from->count;
+}
+
+cudaops_status check_overlaps(const cudaops_kernel *kernel, const struct argument arguments[])
+{
+    const cudaops_parameter *parameters = kernel->parameters;
+    for (int out = 0; out < kernel->parameter_count; out++) {
+        if (!parameters[out].written)
+            continue;
+        for (int other = 0; other < kernel->parameter_count; other++)
+            if ((other > out || !parameters[other].written) && arguments_overlap(&arguments[out], &arguments[other]) &&
+                !is_in_place(&parameters[out], &arguments[out], &parameters[other], &arguments[other]))
+                return fail(INVALID, "%.40s overlaps %.40s; an output must be apart from the other arguments, or exactly an input of its type", parameters[out].name, parameters[other].name);
+    }
+    return CUDAOPS_OK;
+}

@@ -1,0 +1,39 @@
+/* The CPU back end: the interpreter on as many threads as the work is worth. */
+#include "cpu/interpreter.h"
+#include "float_mode.h"
+#include "slicer.h"
+
+/* A piece is worth waking a thread for, and short enough that its digits need no carry. */
+enum { LEAST_WORK = 1 << 18, LONGEST_PIECE = 1 << 20, PIECES_A_THREAD = 4 };
+
+static cudaops_status interpret(const struct call *call, struct piece *piece, void *program)
+{
+    if (!piece->count)
+        return CUDAOPS_OK;
+    struct interpreter interpreter;
+    float_mode mode = float_mode_enter();
+    cudaops_status status = interpreter_start(&interpreter, call->kernel, program, call->arguments, piece->count);
+    if (status == CUDAOPS_OK)
+        interpreter_run(&interpreter, piece->first, piece->count, piece->first, piece->state);
+    float_mode_leave(mode);
+    piece->faults |= interpreter.faults;
+    return status;
+}
+
+static size_t piece_length(const struct program *program, size_t n, unsigned threads)
+{
+    if (n <= TILE)
+        return TILE;
+    size_t least = LEAST_WORK / program->weight, length = n / threads / PIECES_A_THREAD;
+    length = length < least ? least : length > LONGEST_PIECE ? LONGEST_PIECE : length;
+    return (length / TILE + 1) * TILE;
+}
+
+static cudaops_status run(cudaops_context *ctx, const struct call *call)
+{
+    const struct program *program;
+    TRY(program_of(call->kernel, &program));
+    return slicer_run(call, piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret, (void *)program);
+}
+
+const struct backend cpu_backend = {"cpu", run};

@@ -1,0 +1,103 @@
+/* The tile interpreter: one vector loop an operation, reading the caller's arrays in place. */
+#include "cpu/interpreter.h"
+
+#include "workspace.h"
+
+static char *buffer_of(const struct interpreter *interpreter, int slot)
+{
+    /* A line apart, so that the buffers do not share cache sets. */
+    return interpreter->buffers + (size_t)slot * (interpreter->program->tile * sizeof(double) + 64);
+}
+
+/* Buffers hold whole multiples of 64 bytes. */
+static void repeat(char *to, const void *value, size_t size, size_t count)
+{
+    uint64_t pattern;
+    if (size == 8) {
+        memcpy(&pattern, value, 8);
+    } else if (size == 4) {
+        uint32_t half;
+        memcpy(&half, value, 4);
+        pattern = half * UINT64_C(0x100000001);
+    } else {
+        pattern = size == 2 ? *(const uint16_t *)value * UINT64_C(0x1000100010001) : *(const uint8_t *)value * UINT64_C(0x101010101010101);
+    }
+    const uint64_t line[8] = {pattern, pattern, pattern, pattern, pattern, pattern, pattern, pattern};
+    for (size_t at = 0; at < count * size; at += sizeof line)
+        memcpy(to + at, line, sizeof line);
+}
+
+static void run_leaf(struct interpreter *interpreter, const struct node *node, char *out, size_t count, size_t i)
+{
+    if (node->operation == OP_index) {
+        for (size_t j = 0; j < count; j++)
+            ((int64_t *)out)[j] = (int64_t)(i + j);
+    } else if (node->operation == OP_parameter) {
+        repeat(out, interpreter->arguments[node->value].address, type_info[node->type].size, count);
+    } else if (type_bits(node->type) == 32) {
+        repeat(out, &(uint32_t){(uint32_t)node->value}, 4, count);
+    } else {
+        repeat(out, &node->value, 8, count);
+    }
+}
+
+static inline void run_step(struct interpreter *interpreter, const struct step *step, char *out, size_t count, size_t i)
+{
+    char **slots = interpreter->slots;
+    if (step->run)
+        interpreter->faults |= step->run(out, slots[step->operands[0]], slots[step->operands[1]], slots[step->operands[2]], count);
+    else
+        run_leaf(interpreter, step->node, out, count, i);
+}
+
+cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_kernel *kernel, const struct program *program, const struct argument arguments[], size_t longest)
+{
+    *interpreter = (struct interpreter){.kernel = kernel, .program = program, .arguments = arguments};
+    size_t slots = (size_t)program->slots, buffer_bytes = slots * (program->tile * sizeof(double) + 64);
+    interpreter->buffers = workspace_get(WORKSPACE_TILES, buffer_bytes + slots * sizeof(char *));
+    if (!interpreter->buffers)
+        return fail_host_memory();
+    interpreter->slots = (char **)(interpreter->buffers + buffer_bytes);
+    for (int slot = 0; slot < program->slots; slot++)
+        interpreter->slots[slot] = buffer_of(interpreter, slot);
+    for (int s = 0; s < program->uniform_steps; s++)
+        run_step(interpreter, &program->steps[s], interpreter->slots[program->steps[s].out], longest < program->tile ? longest : program->tile, 0);
+    return CUDAOPS_OK;
+}
+
+static void run_tile(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)
+{
+    const cudaops_kernel *kernel = interpreter->kernel;
+    const struct program *program = interpreter->program;
+    char **slots = interpreter->slots;
+
+    for (int p = 0; p < kernel->parameter_count; p++) {
+        const struct argument *array = &interpreter->arguments[p];
+        if (kernel->parameters[p].role != CUDAOPS_ROLE_ARRAY || !kernel->parameters[p].read)
+            continue;
+        if (array->stride == array->size && !program->buffered[p])
+            slots[p] = element_at(array, first);
+        else
+            elements_gather(slots[p] = buffer_of(interpreter, p), array, first, count);
+    }
+
+    const struct argument *output = &interpreter->arguments[kernel->stores[0].parameter];
+    bool direct = program->direct && output->stride == output->size;
+    for (int s = program->uniform_steps; s < program->step_count; s++) {
+        bool last = s == program->step_count - 1;
+        run_step(interpreter, &program->steps[s], direct && last ? element_at(output, first) : slots[program->steps[s].out], count, i);
+    }
+    for (int r = 0; r < kernel->reducer_count; r++) {
+        const struct reducer_step *step = &program->reducers[r];
+        step->run(state + step->word, slots[step->operands[0]], step->operands[1] == NONE ? NULL : slots[step->operands[1]], count, i);
+    }
+    for (int s = 0; s < kernel->store_count && !direct; s++)
+        elements_scatter(&interpreter->arguments[kernel->stores[s].parameter], first, count, slots[program->stored[s]]);
+}
+
+void interpreter_run(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)
+{
+    size_t tile = interpreter->program->tile;
+    for (size_t done = 0; done < count; done += tile)
+        run_tile(interpreter, first + done, count - done < tile ? count - done : tile, i + done, state);
+}

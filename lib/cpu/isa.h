@@ -1,0 +1,39 @@
+/* The vector loops, once for each instruction set. The files in vector/ are compiled once for each,
+ * with ISA defined as its name. */
+#ifndef CUDAOPS_ISA_H
+#define CUDAOPS_ISA_H
+
+#include "kernel/kernel.h"
+
+/* The most elements that a loop is given. The sums' bounds rely on it. */
+enum { TILE = 512 };
+
+/* One operation over a tile; returns its faults. `out` may be exactly an operand. */
+typedef unsigned loop(void *out, const void *a, const void *b, const void *c, size_t count);
+
+/* Adds a tile, whose first element has index `first`, into a reducer's words. `b` is its second operand or NULL. */
+typedef void reducer_loop(int64_t *words, const void *a, const void *b, size_t count, size_t first);
+
+/* By operation or kind, and by the operands' type. */
+typedef loop *const loop_table[OP_COUNT][TYPE_COUNT];
+typedef reducer_loop *const reducer_table[REDUCE_ARGMAX + 1][TYPE_COUNT];
+
+struct isa {
+    const char *name;
+    loop_table *exact, *inexact;
+    reducer_table *sums, *extremes;
+};
+
+#define ISA_PASTE(name, isa) name##_##isa
+#define ISA_NAME(name, isa) ISA_PASTE(name, isa)
+#define DECLARE_ISA(isa) \
+    extern loop_table ISA_NAME(exact_loops, isa), ISA_NAME(inexact_loops, isa); \
+    extern reducer_table ISA_NAME(sum_loops, isa), ISA_NAME(extreme_loops, isa)
+#ifdef ISA
+DECLARE_ISA(ISA);
+#endif
+
+/* The widest that this processor has, or a narrower one that CUDAOPS_ISA names. */
+const struct isa *isa_best(void);
+
+#endif

@@ -1,0 +1,38 @@
+/* A kernel as the CPU runs it: a list of vector loops over tiles.
+ *
+ * Each value has a slot, which points to a tile of it. The first slots are the parameters', and point into the
+ * caller's arrays where they can. The others are buffers, reused once their value is dead. */
+#ifndef CUDAOPS_PROGRAM_H
+#define CUDAOPS_PROGRAM_H
+
+#include "cpu/isa.h"
+
+struct step {
+    loop *run; /* NULL for a leaf: a constant, a scalar or i */
+    const struct node *node;
+    int out, operands[3];
+};
+
+struct program {
+    int slots;
+    size_t tile;       /* elements; fewer when there are many slots, so that all stay in the cache */
+    int uniform_steps; /* these come first, and run once for all tiles */
+    int step_count;
+    /* A lone store whose last step writes straight into the array. */
+    bool direct;
+    unsigned weight; /* about the time of an element, in vector adds */
+
+    struct reducer_step {
+        reducer_loop *run;
+        int word, operands[2];
+    } reducers[MAX_REDUCERS];
+    int stored[MAX_PARAMETERS];    /* the slot of each store's value */
+    bool buffered[MAX_PARAMETERS]; /* an input that a store copies, and that another store might overwrite first */
+    struct step steps[];
+};
+
+/* Made on first need. */
+cudaops_status program_of(const cudaops_kernel *kernel, const struct program **out);
+void program_free(struct program *program);
+
+#endif

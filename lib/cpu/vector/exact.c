@@ -1,0 +1,43 @@
+/* A vector loop for each row of arithmetic/operations.h, and for ?:. */
+#include "arithmetic/operations.h"
+#include "cpu/isa.h"
+
+/* clang-format off */
+#define DEFINE_LOOP(name, t, result, value, faults) \
+    static unsigned name##_##t(void *out, const void *a, const void *b, const void *c, size_t count) \
+    { \
+        unsigned all = 0; \
+        _Pragma("omp simd reduction(|:all)") \
+        for (size_t j = 0; j < count; j++) \
+            all |= step_##name##_##t(out, a, b, c, j); \
+        return all; \
+    }
+
+/* An operand that the operation lacks repeats its first, and the compiler drops the load. */
+#define DEFINE_STEP(name, t, result, value, faults) \
+    PORTABLE unsigned step_##name##_##t(c_##result *out, const c_##t *a, const c_##t *b, const c_##t *c, size_t j) \
+    { \
+        unsigned fault = 0; \
+        out[j] = op_##name##_##t(a[j], b[j], c[j], &fault); \
+        return fault; \
+    }
+
+#define DEFINE_SELECT(t) \
+    PORTABLE unsigned step_select_##t(c_##t *out, const c_b8 *a, const c_##t *b, const c_##t *c, size_t j) \
+    { \
+        c_##t taken = b[j], other = c[j]; \
+        out[j] = a[j] ? taken : other; \
+        return 0; \
+    } \
+    DEFINE_LOOP(select, t, t, , )
+
+EXACT_OPERATIONS(DEFINE_STEP)
+EXACT_OPERATIONS(DEFINE_LOOP)
+DEFINE_SELECT(i32) DEFINE_SELECT(u32) DEFINE_SELECT(i64) DEFINE_SELECT(u64) DEFINE_SELECT(f32) DEFINE_SELECT(f64)
+
+#define ROW(name, t, ...) [OP_##name][TYPE_##t] = name##_##t,
+loop_table ISA_NAME(exact_loops, ISA) = {
+    EXACT_OPERATIONS(ROW)
+    ROW(select, i32, ) ROW(select, u32, ) ROW(select, i64, ) ROW(select, u64, ) ROW(select, f32, ) ROW(select, f64, )
+};
+/* clang-format on */

@@ -1,0 +1,145 @@
+/* Grids, launches, and polling for their end. */
+#include "gpu/launcher.h"
+
+#include "clock.h"
+
+#include <sched.h>
+
+enum {
+    /* A reduction's block pays for its table and its meeting, so it takes several tiles; but many short blocks
+     * keep memory 1% busier than few long ones. */
+    TILES_A_BLOCK = 8, MAX_WAVES = 16,
+    LONE_BLOCK_TILES = 2, /* these take one block less time than a meeting does */
+    MAX_LADDER_TERMS = 1 << 30,
+
+    /* Polling hears of a kernel's end 2 us before CUDA does, but would never hear of its crash. */
+    YIELD_NANOSECONDS = 100000, POLL_NANOSECONDS = 2000000
+};
+
+_Static_assert((int)STRATEGY_WARP_SHUFFLE == CUDAOPS_STRATEGY_WARP_SHUFFLE, "enum strategy follows cudaops_strategy");
+
+cudaops_status launcher_start(struct launcher *launcher, const struct scope *scope, const cudaops_context *ctx, const struct call *call)
+{
+    const struct builtin *builtin = call->kernel->builtin;
+    cudaops_strategy strategy = ctx->shape.strategy;
+    bool named = strategy != CUDAOPS_STRATEGY_TUNED && builtin && builtin->ladder == (strategy < CUDAOPS_STRATEGY_SERIAL ? LADDER_MAP : LADDER_SUM);
+    *launcher = (struct launcher){.ctx = ctx, .call = call};
+    if (named)
+        launcher->shape = ctx->shape;
+    return code_entry(scope, call->kernel, named ? SKELETON_LADDER : SKELETON_FLAT, ctx->log, &launcher->entry);
+}
+
+size_t launcher_limit(const struct launcher *launcher)
+{
+    if (launcher->shape.strategy >= CUDAOPS_STRATEGY_SERIAL)
+        return MAX_LADDER_TERMS;
+    if (launcher->shape.strategy == CUDAOPS_STRATEGY_PER_ELEMENT)
+        return (size_t)INT32_MAX * launcher->shape.threads;
+    return (size_t)INT32_MAX * (size_t)launcher->entry->shape.threads;
+}
+
+struct operand operand_of(const cudaops_parameter *parameter, const struct argument *argument, size_t first)
+{
+    if (parameter->role == CUDAOPS_ROLE_ARRAY)
+        return (struct operand){(uintptr_t)argument->address + first * (size_t)argument->stride, argument->stride};
+    if (parameter->role == CUDAOPS_ROLE_RESULT)
+        return (struct operand){(uintptr_t)argument->address, argument->stride};
+    struct operand operand = {(uintptr_t)argument->address, argument->place != PLACE_MALLOC};
+    if (!operand.stride)
+        memcpy(&operand.address, argument->address, argument->size);
+    return operand;
+}
+
+struct grid {
+    unsigned blocks, threads;
+};
+
+static size_t divide_up(size_t a, size_t b) { return a ? (a - 1) / b + 1 : 1; }
+
+static size_t least(size_t a, size_t b) { return a < b ? a : b; }
+
+static struct grid grid_of(const struct launcher *launcher, size_t count)
+{
+    const struct shape *shape = &launcher->entry->shape;
+    struct launch_shape asked = launcher->shape;
+    size_t resident = launcher->entry->resident;
+    if (asked.strategy == CUDAOPS_STRATEGY_SERIAL)
+        return (struct grid){1, 1};
+    if (asked.strategy == CUDAOPS_STRATEGY_PER_ELEMENT)
+        return (struct grid){(unsigned)divide_up(count, asked.threads), asked.threads};
+    if (asked.strategy != CUDAOPS_STRATEGY_TUNED)
+        return (struct grid){asked.blocks ? asked.blocks : (unsigned)(resident * (size_t)shape->threads / asked.threads), asked.threads};
+
+    size_t blocks = divide_up(count, (size_t)shape->threads * (size_t)(shape->lanes * shape->unroll));
+    if (launcher->call->kernel->reducer_count) {
+        size_t waves = least(blocks / TILES_A_BLOCK / resident, MAX_WAVES);
+        blocks = blocks <= LONE_BLOCK_TILES ? 1 : least(blocks, resident * (waves ? waves : 1));
+        blocks = least(blocks, MAX_PARTIALS / (size_t)(shape->places ? shape->places : 1));
+    }
+    return (struct grid){(unsigned)blocks, (unsigned)shape->threads};
+}
+
+static cudaops_status launch(const struct launcher *launcher, CUstream stream, const struct slot *slot, struct launch *how, struct grid grid, const struct operand operands[])
+{
+    const struct gpu_stream *queue = launcher->ctx->queue;
+    struct scratch *scratch = (struct scratch *)(uintptr_t)slot->scratch;
+    how->meeting = (struct meeting){scratch->meeting, scratch->partials};
+    how->strategy = (int)launcher->shape.strategy;
+    if (queue && queue->spanning)
+        how->span = ((struct scratch *)(uintptr_t)queue->slot->scratch)->span;
+    void *arguments[] = {how, (void *)operands};
+    return cuda_check(driver.cuLaunchKernel(launcher->entry->function, grid.blocks, 1, 1, grid.threads, 1, 1, (unsigned)launcher->entry->shape.shared_bytes, stream, arguments, NULL), "launch a kernel");
+}
+
+cudaops_status launch_queued(const struct launcher *launcher, const struct scope *scope, const struct operand operands[])
+{
+    struct slot *slot;
+    TRY(slot_for_queue(scope, &slot));
+    struct launch how = {.count = launcher->call->n, .finish = true, .report.fault = (unsigned *)&scope->queue->slot->desk->queued_fault};
+    scope->queue->busy |= !scope->capturing;
+    return launch(launcher, scope->stream, slot, &how, grid_of(launcher, how.count), operands);
+}
+
+/* Waits until the mailbox has `count` letters with the slot's tag. */
+static cudaops_status await_letters(const struct slot *slot, CUstream stream, int count)
+{
+    int64_t start = clock_nanoseconds();
+    for (int k = 0, spins = 0; k < count;) {
+        if (atomic_load_explicit(&slot->desk->mailbox[k], memory_order_acquire) >> 32 == slot->tag) {
+            k++;
+            continue;
+        }
+        spin_pause();
+        int64_t waited = ++spins % 64 ? 0 : clock_nanoseconds() - start;
+        if (waited > POLL_NANOSECONDS)
+            return cuda_check(driver.cuStreamSynchronize(stream), "run a kernel");
+        if (waited > YIELD_NANOSECONDS)
+            sched_yield();
+    }
+    return CUDAOPS_OK;
+}
+
+cudaops_status launch_blocking(const struct launcher *launcher, CUstream stream, struct slot *slot, const struct operand operands[], struct piece *piece)
+{
+    const struct call *call = launcher->call;
+    struct desk *desk = slot->desk;
+    if (++slot->tag == 0) { /* old letters could pass for new ones */
+        memset(desk->mailbox, 0, sizeof desk->mailbox);
+        slot->tag++;
+    }
+    int words = piece->state ? call->kernel->state_words : 0;
+    struct grid grid = grid_of(launcher, piece->count);
+    /* A large map's blocks are not worth counting just to post its end. */
+    bool posts = call->kernel->state_words || grid.blocks <= launcher->entry->resident;
+    bool managed = all_places(call) & PLACE_MANAGED;
+    struct launch how = {.count = piece->count, .first = piece->first, .finish = !piece->state,
+        .report = {(unsigned *)&desk->fault, posts ? (letter *)desk->mailbox : NULL, slot->tag}};
+
+    TRY(launch(launcher, stream, slot, &how, grid, operands));
+    TRY(posts && (slot->device->shares_managed || !managed) ? await_letters(slot, stream, words ? 2 * words : 1) : cuda_check(driver.cuStreamSynchronize(stream), "run a kernel"));
+    for (int k = 0; k < words; k++)
+        piece->state[k] = (int64_t)(desk->mailbox[2 * k + 1] << 32 | (uint32_t)desk->mailbox[2 * k]);
+    if (desk->fault)
+        piece->faults |= atomic_exchange(&desk->fault, 0);
+    return CUDAOPS_OK;
+}

@@ -1,0 +1,31 @@
+/* One launch of a flat kernel, and the wait for it. */
+#ifndef CUDAOPS_LAUNCHER_H
+#define CUDAOPS_LAUNCHER_H
+
+#include "gpu/code.h"
+#include "gpu/slot.h"
+#include "slicer.h"
+
+/* A call's kernel, ready to launch. */
+struct launcher {
+    const cudaops_context *ctx;
+    const struct call *call;
+    const struct entry *entry;
+    struct launch_shape shape; /* TUNED unless the stream's strategy applies to this kernel */
+};
+
+cudaops_status launcher_start(struct launcher *launcher, const struct scope *scope, const cudaops_context *ctx, const struct call *call);
+/* The most elements that one launch may take. */
+size_t launcher_limit(const struct launcher *launcher);
+
+/* An argument as the kernel takes it, from element `first` on. A scalar in malloc memory is read now. */
+struct operand operand_of(const cudaops_parameter *parameter, const struct argument *argument, size_t first);
+
+/* Queues the whole call on the scope's stream. */
+cudaops_status launch_queued(const struct launcher *launcher, const struct scope *scope, const struct operand operands[]);
+
+/* Runs a piece and waits for it. With a piece->state it gets the state, and without one the kernel stores the
+ * results. */
+cudaops_status launch_blocking(const struct launcher *launcher, CUstream stream, struct slot *slot, const struct operand operands[], struct piece *piece);
+
+#endif

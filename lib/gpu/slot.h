@@ -1,0 +1,47 @@
+/* A slot is all that one line of work on the GPU needs: a stream, scratch memory, a mailbox and a staging
+ * buffer. Slots are pooled, so a warm call allocates nothing. */
+#ifndef CUDAOPS_SLOT_H
+#define CUDAOPS_SLOT_H
+
+#include "gpu/device.h"
+#include "launch.h"
+
+enum { MAX_PARTIALS = 8192, SMALL_STAGE_BYTES = 64 << 10, STAGE_BYTES = 2 << 20 };
+
+/* In device memory, and zero between launches but for the partials. */
+struct scratch {
+    struct ranked partials[MAX_PARTIALS];
+    uint64_t span[2];
+    int64_t meeting[1 + MAX_STATE_WORDS];
+};
+
+/* In pinned memory. */
+struct desk {
+    _Alignas(256) char small_stage[SMALL_STAGE_BYTES];
+    _Alignas(64) atomic_uint queued_fault; /* the first, until a wait takes it */
+    atomic_uint fault;                     /* of the blocking launch at hand */
+    _Alignas(64) _Atomic(letter) mailbox[2 * MAX_STATE_WORDS];
+};
+
+struct slot {
+    struct device *device;
+    CUstream stream;
+    CUdeviceptr scratch;
+    struct desk *desk;
+    char *stage; /* pinned STAGE_BYTES, from first need */
+    uint32_t tag;
+    atomic_int holders;
+    struct slot *next;
+};
+
+/* Inside a scope. */
+cudaops_status slot_take(struct device *device, struct slot **out);
+/* A staging buffer of at least `bytes`, which is STAGE_BYTES or less. */
+cudaops_status slot_stage(struct slot *slot, size_t bytes, char **out);
+/* The last holder's release returns it to the pool. This calls no CUDA. */
+void slot_release(struct slot *slot);
+
+/* The slot whose scratch a queued launch uses: the stream's own, or during a capture one that the graph owns. */
+cudaops_status slot_for_queue(const struct scope *scope, struct slot **out);
+
+#endif

@@ -1,0 +1,24 @@
+/* How a kernel is laid out on the GPU. The emitter writes these numbers into the code, and the launcher reads
+ * the same ones. */
+#ifndef CUDAOPS_SHAPE_H
+#define CUDAOPS_SHAPE_H
+
+#include "kernel/kernel.h"
+
+/* What every supported GPU gives a block, less the skeletons' own arrays. */
+enum { SHARED_OVERHEAD = 8 << 10, PORTABLE_SHARED_BYTES = (64 << 10) - SHARED_OVERHEAD };
+
+struct shape {
+    int threads;
+    int registers; /* the most that a thread may use */
+    int lanes, unroll; /* a thread takes `unroll` vectors of `lanes` elements at a time */
+    int rows, columns; /* of all the float sums' tables together */
+    int tiles_per_drain;
+    int places; /* how many argmin and argmax reducers */
+    size_t shared_bytes;
+};
+
+struct shape shape_of(const cudaops_kernel *kernel);
+int table_rows(const struct reducer *reducer);
+
+#endif

@@ -1,0 +1,131 @@
+/* Threads are made on first need and stay until the process ends. */
+#include "workers.h"
+
+#include "clock.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <unistd.h>
+
+/* Waking a thread takes about as long, so calls in quick succession find the workers awake. */
+enum { SPIN_NANOSECONDS = 50000 };
+
+struct job {
+    void (*work)(void *);
+    void *data;
+    unsigned wanted;     /* helpers yet to join; the job is listed while there are any */
+    atomic_uint running; /* helpers at work */
+    struct job *next;
+};
+
+static struct pool {
+    pthread_mutex_t mutex;
+    pthread_cond_t posted, finished;
+    struct job *jobs;
+    atomic_uint open_places; /* the sum of `wanted` */
+    unsigned threads;
+} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+
+static void forget_threads(void)
+{
+    pool = (struct pool){.mutex = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+}
+
+__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(NULL, NULL, forget_threads); }
+
+unsigned workers_cores(void)
+{
+    cpu_set_t allowed;
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    return cores < 1 ? 1 : cores > MAX_THREADS ? MAX_THREADS : (unsigned)cores;
+}
+
+/* Returns when the counter is zero, or is not, as asked; or after a short while. */
+static void spin_until(const atomic_uint *counter, bool zero)
+{
+    int64_t deadline = clock_nanoseconds() + SPIN_NANOSECONDS;
+    while ((atomic_load_explicit(counter, memory_order_relaxed) == 0) != zero && clock_nanoseconds() < deadline)
+        spin_pause();
+}
+
+static void *serve(void *unused)
+{
+    fesetenv(FE_DFL_ENV);
+    for (;;) {
+        spin_until(&pool.open_places, false);
+        pthread_mutex_lock(&pool.mutex);
+        while (!pool.jobs)
+            pthread_cond_wait(&pool.posted, &pool.mutex);
+        struct job *job = pool.jobs;
+        job->running++;
+        pool.open_places--;
+        if (--job->wanted == 0)
+            pool.jobs = job->next;
+        pthread_mutex_unlock(&pool.mutex);
+
+        job->work(job->data);
+
+        pthread_mutex_lock(&pool.mutex);
+        if (--job->running == 0)
+            pthread_cond_broadcast(&pool.finished);
+        pthread_mutex_unlock(&pool.mutex);
+    }
+    return unused;
+}
+
+/* The new threads block every signal but those of their own faults, which leaves the rest to the program. */
+static void grow(unsigned threads)
+{
+    sigset_t blocked, saved;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE);
+    sigdelset(&blocked, SIGILL);
+    pthread_sigmask(SIG_SETMASK, &blocked, &saved);
+    for (pthread_t thread; pool.threads < threads && pthread_create(&thread, NULL, serve, NULL) == 0; pool.threads++)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+}
+
+void workers_run(unsigned threads, void (*work)(void *data), void *data)
+{
+    if (threads <= 1) {
+        work(data);
+        return;
+    }
+    struct job job = {.work = work, .data = data, .wanted = threads - 1};
+    pthread_mutex_lock(&pool.mutex);
+    if (pool.threads < job.wanted)
+        grow(job.wanted);
+    job.next = pool.jobs;
+    pool.jobs = &job;
+    pool.open_places += job.wanted;
+    bool everyone = job.wanted >= pool.threads;
+    pthread_mutex_unlock(&pool.mutex);
+    if (everyone)
+        pthread_cond_broadcast(&pool.posted);
+    else
+        for (unsigned k = 1; k < threads; k++)
+            pthread_cond_signal(&pool.posted);
+
+    work(data);
+
+    pthread_mutex_lock(&pool.mutex);
+    for (struct job **link = &pool.jobs; *link; link = &(*link)->next)
+        if (*link == &job) {
+            *link = job.next;
+            pool.open_places -= job.wanted;
+            break;
+        }
+    pthread_mutex_unlock(&pool.mutex);
+    spin_until(&job.running, true);
+    pthread_mutex_lock(&pool.mutex);
+    while (job.running)
+        pthread_cond_wait(&pool.finished, &pool.mutex);
+    pthread_mutex_unlock(&pool.mutex);
+}
