@@ -74,6 +74,7 @@ STATEMENTS = {
     "sum": "add.reduce(x)",
     "accumulate": "add.reduce(x)",
     "sum_cubes": "multiply(x, x, z).dot(x)",
+    "accumulate_dot": "x.dot(y)",
     "dot": "x.dot(y)",
     "min": "minimum.reduce(x)",
     "max": "maximum.reduce(x)",

@@ -50,7 +50,7 @@ template <class Plan, class T, int parameter, bool read, bool written> struct Ar
     template <class Move> DEVICE void transfer(uint64_t index, int count, Move move)
     {
         uint64_t from = address + index * stride;
-        if (Plan::lanes > 1 && stride == sizeof(T) && from % sizeof(Pack) == 0) {
+        if (__builtin_expect(Plan::lanes > 1 && stride == sizeof(T) && from % sizeof(Pack) == 0, 1)) {
 #pragma unroll
             for (int u = 0; u < Plan::unroll; u++)
                 if (u < count)

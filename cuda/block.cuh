@@ -64,4 +64,5 @@ template <int threads, class T, class Merge> DEVICE T block_reduce(T value, Merg
 // One block's place among those that share a piece of work.
 struct Share {
     unsigned block, blocks;
+    unsigned threads; // blockDim.x, which the tuned skeletons know at compile time
 };

@@ -20,9 +20,9 @@ DEVICE bool arrives_last(int64_t *arrivals, unsigned blocks)
     bool last = false;
     __syncthreads();
     if (threadIdx.x == 0) {
-        __threadfence();
-        last = atomicInc(reinterpret_cast<unsigned *>(arrivals), blocks - 1) == blocks - 1;
-        __threadfence();
+        unsigned before;
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(before) : "l"(arrivals), "r"(blocks - 1) : "memory");
+        last = before == blocks - 1;
     }
     return __syncthreads_or(last);
 }
@@ -53,22 +53,51 @@ template <class Body> DEVICE unsigned finish(const operand *operands, uint64_t e
 }
 
 // Posts the first `count` words of the state. `fenced`: the host must also see what the kernel has stored.
-DEVICE void post(const report &to, const int64_t *state, unsigned count, bool fenced)
+DEVICE void post(const report &to, const int64_t *state, unsigned count, bool fenced, unsigned threads)
 {
     if (fenced) {
         if (threadIdx.x == 0)
-            __threadfence_system();
+            asm volatile("fence.acq_rel.sys;" ::: "memory");
         __syncthreads();
     }
-    volatile letter *mailbox = to.mailbox;
-    for (unsigned k = threadIdx.x; k < max(2 * count, 1U); k += blockDim.x)
-        mailbox[k] = uint64_t(to.tag) << 32 | (count ? reinterpret_cast<const uint32_t *>(state)[k] : 0);
+    const uint64_t tag = to.tag;
+    if (count == 0 && threadIdx.x == 0)
+        *static_cast<volatile letter *>(to.mailbox) = tag;
+
+    // Each whole warp posts a group. A block of less than one takes a group in several steps.
+    const unsigned lanes = min(threads, unsigned(WARP)), posters = threads / lanes * lanes;
+    for (unsigned first = threadIdx.x - lane(); first < count && threadIdx.x < posters; first += max(posters, unsigned(WARP))) {
+        volatile letter *letters = to.mailbox + first / WARP * GROUP_LETTERS;
+        unsigned present = 0;
+        for (unsigned k = 0; k < WARP; k += lanes)
+            present |= __ballot_sync(~0U >> (WARP - lanes), first + k + lane() < count && state[first + k + lane()]) << k;
+        if (lane() == 0)
+            letters[0] = uint64_t(present) << 32 | tag;
+        for (unsigned k = lane(); k < WARP; k += lanes)
+            if (present >> k & 1) {
+                unsigned at = 1 + __popc(present & ((1U << k) - 1));
+                letters[at] = static_cast<uint64_t>(state[first + k]) << 32 | tag;
+                letters[at + __popc(present)] = static_cast<uint64_t>(state[first + k]) >> 32 << 32 | tag;
+            }
+    }
+}
+
+DEVICE void tally(const launch &how, const int64_t *state, unsigned count, Share share)
+{
+    constexpr uint64_t round = 1 << TALLY_BITS;
+    __syncthreads();
+    for (unsigned k = threadIdx.x; k < count; k += share.threads) {
+        uint64_t mine = static_cast<uint64_t>(state[k]) * round + (share.block ? 1 : round - (share.blocks - 1));
+        uint64_t total = atomicAdd(atomic_word(how.meeting.words + k), mine) + mine;
+        if (total % round == 0)
+            static_cast<volatile letter *>(how.report.mailbox)[k] = total | how.report.tag;
+    }
 }
 
 // Notes the block's start (0) or end (1) on the clock that all multiprocessors share.
 DEVICE void mark_time(const launch &how, int end)
 {
-    if (!how.span)
+    if (__builtin_expect(!how.span, 1))
         return;
     __syncthreads();
     if (threadIdx.x == 0) {
@@ -79,14 +108,17 @@ DEVICE void mark_time(const launch &how, int end)
 }
 
 // Ends a flat kernel whose blocks each have their state in shared memory.
-template <class Body> DEVICE void complete(Body &body, int64_t *state, const launch &how, const operand *operands)
+template <class Body> DEVICE void complete(Body &body, int64_t *state, const launch &how, const operand *operands, Share share)
 {
     report_fault(how.report, body.fault);
-    if ((Body::words || how.report.mailbox) && meet(body, state, how.meeting, {blockIdx.x, gridDim.x})) {
-        if (Body::words && how.finish && threadIdx.x == 0)
+    const bool finishing = how.ending == ENDING_FINISH;
+    if (Body::words && how.ending == ENDING_TALLY) {
+        tally(how, state, Body::words, share);
+    } else if ((Body::words || how.report.mailbox) && meet(body, state, how.meeting, share)) {
+        if (Body::words && finishing && threadIdx.x == 0)
             report_fault(how.report, finish<Body>(operands, 0, state, how.count));
         if (how.report.mailbox)
-            post(how.report, state, how.finish ? 0 : Body::words, Body::stores || how.finish);
+            post(how.report, state, finishing ? 0 : Body::words, Body::stores || finishing, share.threads);
     }
     mark_time(how, 1);
 }

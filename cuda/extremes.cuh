@@ -39,9 +39,7 @@ template <class T, bool least> struct Best<T, least, true> {
 
 DEVICE uint64_t greater_key(uint64_t a, uint64_t b) { return a > b ? a : b; }
 
-template <class Plan, class Spec> struct Extreme : Best<typename Spec::Term, Spec::kind == REDUCE_MIN> {
-    DEVICE void drain(int64_t *) {}
-
+template <class Plan, class Spec> struct Extreme : Best<typename Spec::Term, Spec::kind == REDUCE_MIN>, Tableless {
     DEVICE void close(int64_t *state)
     {
         uint64_t key = block_reduce<Plan::threads>(this->key(), [](uint64_t a, uint64_t b) { return greater_key(a, b); });
@@ -79,7 +77,7 @@ template <class T, bool least> struct BestPlace {
 };
 
 // No atomic merges a key with its place, so each block leaves its own for the last one to compare.
-template <class Plan, class Spec> struct Place : BestPlace<typename Spec::Term, Spec::kind == REDUCE_ARGMIN> {
+template <class Plan, class Spec> struct Place : BestPlace<typename Spec::Term, Spec::kind == REDUCE_ARGMIN>, Tableless {
     DEVICE static void settle(int64_t *state, ranked best)
     {
         best = block_reduce<Plan::threads>(best, [](ranked a, ranked b) { return ranked_best(a, b); });
@@ -89,7 +87,6 @@ template <class Plan, class Spec> struct Place : BestPlace<typename Spec::Term, 
         }
     }
 
-    DEVICE void drain(int64_t *) {}
     DEVICE void close(int64_t *state) { settle(state, this->rank()); }
 
     DEVICE void publish(const int64_t *state, meeting place, Share share)

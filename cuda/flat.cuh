@@ -4,8 +4,8 @@
 #include "arithmetic/operations.h"
 #include "completion.cuh"
 #include "extremes.cuh"
-#include "float_sums.cuh"
 #include "integer_sums.cuh"
+#include "moments.cuh"
 #include "walk.cuh"
 
 template <class Plan, class Spec> DEVICE auto tuned_reducer()
@@ -16,6 +16,10 @@ template <class Plan, class Spec> DEVICE auto tuned_reducer()
         return Extreme<Plan, Spec>();
     else if constexpr (Spec::kind == REDUCE_WORDS)
         return Words<Plan, Spec>();
+    else if constexpr (Spec::partner >= 0 && Spec::square)
+        return Moments<Plan, Spec>();
+    else if constexpr (Spec::partner >= 0)
+        return FedSum<Plan, Spec>();
     else if constexpr (is_float<typename Spec::Term>)
         return FloatSum<Plan, Spec>();
     else
@@ -42,9 +46,9 @@ constexpr int resident_blocks(int threads, int registers)
 }
 
 // Zeroes the block's tables and state.
-template <class Plan> DEVICE void clear_shared(int words)
+template <class Plan> DEVICE void clear_shared(int words, unsigned threads)
 {
-    for (int k = threadIdx.x; k < Plan::rows * Plan::columns / 4 + (words + 1) / 2; k += blockDim.x)
+    for (int k = threadIdx.x; k < Plan::rows * Plan::columns / 4 + (words + 1) / 2; k += threads)
         shared_memory[k] = {};
     if (words)
         __syncthreads();
@@ -54,19 +58,22 @@ template <class Plan> DEVICE void clear_shared(int words)
 template <class Plan, bool repeat, class Body> DEVICE void block_pass(Body &body, uint64_t count, uint64_t first, Share share)
 {
     int64_t *state = shared_state<Plan>();
-    clear_shared<Plan>(Body::words);
+    auto fill_tables = [&] {
+        body.each_reducer([](auto &reducer) { reducer.spill(); });
+        __syncthreads();
+    };
     int tiles = 0;
-    walk<Plan>(body, count, first, share, [&] {
+    walk<Plan>(body, count, first, share, [] { clear_shared<Plan>(Body::words, Plan::threads); }, [&] {
         if (Plan::rows && ++tiles == Plan::tiles_per_drain) {
             tiles = 0;
-            __syncthreads();
+            fill_tables();
             body.each_reducer([&](auto &reducer) { reducer.drain(state); });
             __syncthreads();
         }
         return repeat;
     });
     if (Plan::rows)
-        __syncthreads();
+        fill_tables();
     body.each_reducer([&](auto &reducer) { reducer.close(state); });
 }
 
@@ -76,6 +83,7 @@ template <template <class> class Body, class Plan> DEVICE void flat(const launch
     mark_time(how, 0);
     Body<Plan> body;
     bind(body, operands, 0);
-    block_pass<Plan, (Body<Plan>::words > 0)>(body, how.count, how.first, {blockIdx.x, gridDim.x});
-    complete(body, shared_state<Plan>(), how, operands);
+    const Share share = {blockIdx.x, gridDim.x, Plan::threads};
+    block_pass<Plan, (Body<Plan>::words > 0)>(body, how.count, how.first, share);
+    complete(body, shared_state<Plan>(), how, operands, share);
 }

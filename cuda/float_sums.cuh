@@ -21,33 +21,37 @@ DEVICE int64_t signed_mantissa(unpacked parts)
     return parts.negative ? -static_cast<int64_t>(parts.mantissa) : static_cast<int64_t>(parts.mantissa);
 }
 
+// This lane's cells in the table that starts at row `first`, from one row on.
+template <class Plan, int first, int row_bits> struct Table {
+    int32_t *cell;
+
+    DEVICE explicit Table(unsigned row) : cell(shared_tables<Plan>() + first * Plan::columns + threadIdx.x % Plan::columns + row * Plan::columns) {}
+
+    DEVICE void put(int piece, int32_t value) const { atomicAdd(cell + piece * (16 / row_bits) * Plan::columns, value); }
+
+    template <class Word> DEVICE void put_halves(int piece, Word word) const
+    {
+        put(piece, static_cast<int32_t>(word & 0xffff));
+        put(piece + 1, static_cast<int32_t>(word >> 16));
+    }
+
+    // Top says whether the highest piece has a sign.
+    template <class Top> DEVICE void put_quarters(int piece, uint64_t bits) const
+    {
+        put_halves(piece, static_cast<uint32_t>(bits));
+        put_halves(piece + 2, static_cast<Top>(bits >> 32));
+    }
+};
+
 template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
     using Term = typename Spec::Term;
     static constexpr bool products = Spec::kind == REDUCE_PRODUCTS;
     static constexpr int row_bits = same_type<Term, float> ? 8 : 16;
     static constexpr int rows = same_type<Term, float> ? (products ? ROWS_F32_PRODUCT : ROWS_F32) : (products ? ROWS_F64_PRODUCT : ROWS_F64);
+    using Cells = Table<Plan, Spec::place, row_bits>;
 
     // NaN or an infinity once a term has been. Such terms also leave nonsense in the table, which this overrides.
     Term special = 0;
-
-    DEVICE static int32_t *row_at(unsigned row) { return shared_tables<Plan>() + (Spec::place + row) * Plan::columns; }
-
-    DEVICE static void put(unsigned row, int piece, int32_t value)
-    {
-        atomicAdd(row_at(row) + piece * (16 / row_bits) * Plan::columns + threadIdx.x % Plan::columns, value);
-    }
-
-    template <class Word> DEVICE static void put_halves(unsigned row, int piece, Word word)
-    {
-        put(row, piece, static_cast<int32_t>(word & 0xffff));
-        put(row, piece + 1, static_cast<int32_t>(word >> 16));
-    }
-
-    template <class Top> DEVICE static void put_quarters(unsigned row, int piece, uint64_t bits)
-    {
-        put_halves(row, piece, static_cast<uint32_t>(bits));
-        put_halves(row, piece + 2, static_cast<Top>(bits >> 32));
-    }
 
     DEVICE void add(float x, float y, int64_t)
     {
@@ -55,13 +59,11 @@ template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
         int32_t integer = scaled_integer(x, &row);
         if (products) {
             int64_t product = static_cast<int64_t>(integer) * scaled_integer(y, &other_row);
-            put_quarters<int32_t>(row + other_row, 0, static_cast<uint64_t>(product));
-            if (Spec::square)
-                watch(fabsf(x));
-            else if (!isfinite(x) || !isfinite(y))
+            Cells(row + other_row).template put_quarters<int32_t>(0, static_cast<uint64_t>(product));
+            if (!isfinite(x) || !isfinite(y))
                 special += x * y;
         } else {
-            put_halves(row, 0, integer);
+            Cells(row).put_halves(0, integer);
             watch(x);
         }
     }
@@ -69,24 +71,24 @@ template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
     DEVICE void add(double x, double y, int64_t)
     {
         unpacked a = unpack(x), b = unpack(y);
+        unsigned position = a.position + (products ? b.position : 0);
+        Cells cells(position / 16);
         if (Spec::square) {
-            uint64_t root = a.mantissa << a.position % 8;
-            put_quarters<uint32_t>(a.position / 8, 0, root * root);
-            put_quarters<uint32_t>(a.position / 8, 4, multiply_high(root, root));
+            uint64_t root = a.mantissa << position / 2 % 8;
+            cells.template put_quarters<uint32_t>(0, root * root);
+            cells.template put_quarters<uint32_t>(4, multiply_high(root, root));
             watch(fabs(x));
         } else if (products) {
-            unsigned position = a.position + b.position;
             int64_t left = signed_mantissa(a) << (position & 7), right = signed_mantissa(b) << (position & 8);
-            put_quarters<uint32_t>(position / 16, 0, static_cast<uint64_t>(left) * static_cast<uint64_t>(right));
-            put_quarters<int32_t>(position / 16, 4, static_cast<uint64_t>(__mul64hi(left, right)));
+            cells.template put_quarters<uint32_t>(0, static_cast<uint64_t>(left) * static_cast<uint64_t>(right));
+            cells.template put_quarters<int32_t>(4, static_cast<uint64_t>(__mul64hi(left, right)));
             if (a.special || b.special)
                 special += x * y;
         } else {
-            unsigned row = a.position / 16, shift = a.position % 16;
-            uint64_t low = static_cast<uint64_t>(signed_mantissa(a)) << shift;
-            put_halves(row, 0, static_cast<uint32_t>(low));
-            put(row, 2, static_cast<int32_t>(low >> 32 & 0xffff));
-            put(row, 3, static_cast<int32_t>(signed_mantissa(a) >> (48 - shift)));
+            uint64_t low = static_cast<uint64_t>(signed_mantissa(a)) << position % 16;
+            cells.put_halves(0, static_cast<uint32_t>(low));
+            cells.put(2, static_cast<int32_t>(low >> 32 & 0xffff));
+            cells.put(3, static_cast<int32_t>(signed_mantissa(a) >> (48 - position % 16)));
             watch(x);
         }
     }
@@ -95,18 +97,21 @@ template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
     DEVICE void watch(float x) { special = fmaf(x, 0x1p-126F, special); }
     DEVICE void watch(double x) { special = fma(x, 0x1p-1022, special); }
 
-    // A thread sums a row and zeroes it, starting at a column of its own to spread the banks.
-    DEVICE static int64_t take_row(unsigned row)
+    // A row is groups of up to four cells. As many threads as there are share it, each taking some groups.
+    static constexpr int width = Plan::columns < 4 ? Plan::columns : 4, groups = Plan::columns / width;
+    static constexpr int sharers = groups >= 4 && 4 * rows <= Plan::threads ? 4 : groups >= 2 && 2 * rows <= Plan::threads ? 2 : 1;
+
+    // Sums a thread's part of a row and zeroes it. Rows start at different groups, to spread the banks.
+    DEVICE static int64_t take_cells(unsigned row, unsigned sharer)
     {
-        constexpr int width = Plan::columns < 4 ? Plan::columns : 4, groups = Plan::columns / width;
-        struct alignas(4 * width) Cells {
+        struct alignas(4 * width) Group {
             int32_t values[width];
         };
         int64_t total = 0;
 #pragma unroll
-        for (int g = 0; g < groups; g++) {
-            Cells *cells = reinterpret_cast<Cells *>(row_at(row)) + (g + row) % groups, taken = *cells;
-            *cells = {};
+        for (int g = 0; g < groups; g += sharers) {
+            Group *group = reinterpret_cast<Group *>(shared_tables<Plan>()) + (Spec::place + row) * groups + (g + row * sharers + sharer) % groups, taken = *group;
+            *group = {};
             for (int32_t value : taken.values)
                 total += value;
         }
@@ -116,11 +121,13 @@ template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
     // Adjacent lanes hold the rows of one word. Their total is below 2^61, and goes to that word and the next.
     DEVICE void drain(int64_t *state)
     {
-        constexpr unsigned word_rows = 32 / row_bits;
-        for (unsigned row = threadIdx.x; row - lane() < rows; row += Plan::threads) {
-            unsigned part = row % word_rows;
-            int64_t total = row < rows ? take_row(row) * (1 << part * row_bits) : 0;
-            total = warp_reduce(total, [](int64_t a, int64_t b) { return a + b; }, word_rows);
+        constexpr unsigned word_rows = 32 / row_bits, word_lanes = word_rows * sharers;
+        for (unsigned rank = threadIdx.x; rank - lane() < rows * sharers; rank += Plan::threads) {
+            unsigned row = rank / sharers, part = rank % word_lanes;
+            int64_t total = row < rows ? take_cells(row, rank % sharers) * (1 << row % word_rows * row_bits) : 0;
+            if (!__any_sync(~0U, total != 0))
+                continue;
+            total = warp_reduce(total, [](int64_t a, int64_t b) { return a + b; }, word_lanes);
             int64_t low = static_cast<int32_t>(total);
             if (part < 2)
                 add_word(state + Spec::word + row / word_rows + part, part ? (total - low) >> 32 : low);

@@ -111,7 +111,7 @@ template <template <class> class Body> DEVICE void map_ladder(const launch &how,
         per_element(body, how);
     else
         grid_stride(body, how);
-    complete(body, nullptr, how, operands);
+    complete(body, nullptr, how, operands, {blockIdx.x, gridDim.x, blockDim.x});
 }
 
 template <template <class> class Body> DEVICE void sum_ladder(const launch &how, const operand *operands)
@@ -121,7 +121,7 @@ template <template <class> class Body> DEVICE void sum_ladder(const launch &how,
     mark_time(how, 0);
     Body<Plain> body;
     bind(body, operands, 0);
-    clear_shared<Plain>(body.words);
+    clear_shared<Plain>(body.words, blockDim.x);
     if (how.strategy <= STRATEGY_CHUNKED)
         chunked(body, how);
     else
@@ -140,5 +140,5 @@ template <template <class> class Body> DEVICE void sum_ladder(const launch &how,
                 state[k] = word;
         }
     }
-    complete(body, state, how, operands);
+    complete(body, state, how, operands, {blockIdx.x, gridDim.x, blockDim.x});
 }

@@ -10,9 +10,11 @@ struct operand {
     int64_t stride;
 };
 
-/* Half a word and the launch's tag, in one store to host memory. The host knows from the tag alone that the
- * half has arrived, so neither side waits for a fence. */
+/* 32 bits above the launch's 16-bit tag, in one store to host memory. The host knows from the tag alone that they have
+ * arrived, so neither side waits for a fence. A state is mostly zeros, so each group of 32 words is posted as a
+ * mask of those that are not, their low halves, and their high halves. With no state there is one letter. */
 typedef uint64_t letter;
+enum { WARP = 32, GROUP_LETTERS = 72 };
 
 /* The values of cudaops_strategy. */
 enum strategy { STRATEGY_TUNED, STRATEGY_PER_ELEMENT, STRATEGY_GRID_STRIDE, STRATEGY_SERIAL, STRATEGY_CHUNKED, STRATEGY_INTERLEAVED, STRATEGY_SHARED_SERIAL, STRATEGY_SHARED_TREE, STRATEGY_WARP_SHUFFLE };
@@ -24,11 +26,22 @@ struct meeting {
     struct ranked *partials; /* for each block, one for each argmin or argmax */
 };
 
+/* A quicker way for a small pass that only sums: one trip to memory, where a meeting takes three. Each block adds
+ * each word to a running total, above 16 bits that count arrivals so that the last one makes them zero again.
+ * That one posts the total, with the tag in those bits. The totals are never reset: the host subtracts. */
+enum { TALLY_WORDS = 256, TALLY_BITS = 16 };
+
 /* Where a kernel reports to the host. */
 struct report {
     unsigned *fault; /* pinned: the first enum fault */
-    letter *mailbox; /* pinned, or null: takes two letters for each word of an unfinished state, at least one */
+    letter *mailbox; /* pinned, or null */
     uint32_t tag;
+};
+
+enum ending {
+    ENDING_FINISH, /* the kernel stores the results */
+    ENDING_POST,   /* it posts the state, for the host to finish */
+    ENDING_TALLY   /* the same through a tally, whose totals are the meeting's words */
 };
 
 /* A flat kernel's first argument. The second is its operands. */
@@ -38,16 +51,17 @@ struct launch {
     struct meeting meeting;
     struct report report;
     uint64_t *span; /* null, or the complement of the earliest start, then the latest end */
-    int finish;     /* whether the kernel stores the results, or the host does from the state */
+    int ending;
     int strategy;
 };
-
-enum { WARP = 32 };
 
 /* A float sum's table has a row for each 8 (f32) or 16 (f64) bits of its format. */
 enum { ROWS_F32 = 36, ROWS_F32_PRODUCT = 72, ROWS_F64 = 132, ROWS_F64_PRODUCT = 264 };
 
 /* The terms that a 32-bit cell takes: pieces are below 2^16, but an f64's top one reaches 2^20. */
 enum { CELL_TERMS = 32767, CELL_TERMS_F64 = 2047 };
+
+/* The most terms that a thread adds between two drains of the tables. */
+enum { THREAD_TERMS = 511 };
 
 #endif

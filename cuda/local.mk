@@ -1,6 +1,6 @@
 # The built-ins: kernel text -> CUDA source -> a fat binary -> a C array, for each suffix.
 SKELETON_FILES = cuda/arguments.cuh cuda/block.cuh cuda/completion.cuh cuda/extremes.cuh cuda/flat.cuh \
-	cuda/float_sums.cuh cuda/integer_sums.cuh cuda/launch.h cuda/reducer.cuh cuda/walk.cuh
+	cuda/float_sums.cuh cuda/integer_sums.cuh cuda/launch.h cuda/reducer.cuh cuda/moments.cuh cuda/walk.cuh
 EXTRA_DIST += $(SKELETON_FILES) cuda/ladder.cuh build-aux/emit-builtins.c build-aux/embed-headers
 
 CUDA_IMAGES = cuda/f32-image.c cuda/f64-image.c cuda/i32-image.c cuda/i64-image.c cuda/u8-image.c

@@ -1,6 +1,7 @@
 // What every reducer has in common. A reducer's state is a run of 64-bit words, all zero when empty.
 //
 //   add      a thread takes a term
+//   spill    a thread moves what it holds back into its table, if there is one
 //   drain    the block empties its table, if there is one, into its shared state
 //   close    the block puts all that its threads hold into its shared state
 //   publish  the block merges its shared state into the meeting place
@@ -10,26 +11,30 @@
 #include "block.cuh"
 
 // The emitter's description of one reducer. `place` is a float sum's first row in the tables, or an argmin's
-// number among its kind. `square` says that a product's factors are the same value.
-template <int kind_, class T, int type_, int word_, int words_, int place_, bool square_> struct Spec {
+// number among its kind. `square` says that a product's factors are the same value. Such an f32 square and the sum
+// of its factor are partners: each has the other's place and word, and otherwise those are -1.
+template <int kind_, class T, int type_, int word_, int words_, int place_, bool square_, int partner_, int partner_word_> struct Spec {
     using Term = T;
-    static constexpr int kind = kind_, type = type_, word = word_, words = words_, place = place_;
+    static constexpr int kind = kind_, type = type_, word = word_, words = words_, place = place_, partner = partner_, partner_word = partner_word_;
     static constexpr bool square = square_;
 };
 
-// States that merge by adding their words.
-template <class Spec> struct Additive {
+struct Tableless {
+    DEVICE void spill() {}
     DEVICE void drain(int64_t *) {}
+};
 
-    DEVICE void publish(const int64_t *state, meeting place, Share)
+// States that merge by adding their words.
+template <class Spec> struct Additive : Tableless {
+    DEVICE void publish(const int64_t *state, meeting place, Share share)
     {
-        for (unsigned k = Spec::word + threadIdx.x; k < Spec::word + Spec::words; k += blockDim.x)
+        for (unsigned k = Spec::word + threadIdx.x; k < Spec::word + Spec::words; k += share.threads)
             add_word(place.words + 1 + k, state[k]);
     }
 
-    DEVICE void gather(int64_t *state, meeting place, Share)
+    DEVICE void gather(int64_t *state, meeting place, Share share)
     {
-        for (unsigned k = Spec::word + threadIdx.x; k < Spec::word + Spec::words; k += blockDim.x)
+        for (unsigned k = Spec::word + threadIdx.x; k < Spec::word + Spec::words; k += share.threads)
             state[k] = static_cast<int64_t>(atomicExch(atomic_word(place.words + 1 + k), 0));
     }
 };

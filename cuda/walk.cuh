@@ -21,22 +21,30 @@ template <bool storing = true, class Body> DEVICE void visit(Body &body, uint64_
 // Teams of Plan::threads share `count` elements, whose i starts at `first`. Each takes every so manyth tile,
 // while `tile_done`, called in step, says so. Single elements before the leading array's first boundary go to the
 // first team, and those after the last whole pack to the last, so each thread meets its own in rising order.
-template <class Plan, bool storing = true, class Body, class TileDone>
-DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, TileDone tile_done)
+// `prepare` is called, in step too, while the first loads are on their way.
+template <class Plan, bool storing = true, class Body, class Prepare, class TileDone>
+DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, Prepare prepare, TileDone tile_done)
 {
     constexpr unsigned tile_packs = Plan::threads * Plan::unroll;
     const unsigned rank = threadIdx.x % Plan::threads;
     const unsigned head = min(static_cast<uint64_t>(body.head(Plan::alignment)), count);
-    const uint64_t packs = (count - head) / Plan::lanes;
+    const int64_t packs = (count - head) / Plan::lanes, step = int64_t(share.blocks) * tile_packs;
 
-    if (share.block == 0 && rank < head)
-        visit<storing>(body, rank, first);
-
-    for (uint64_t start = uint64_t(share.block) * tile_packs; start < packs; start += uint64_t(share.blocks) * tile_packs) {
-        const unsigned here = min(packs - start, uint64_t(tile_packs));
+    if (__builtin_expect(share.block == 0 && head, 0)) {
+        prepare();
+        if (rank < head)
+            visit<storing>(body, rank, first);
+    }
+    bool prepared = share.block == 0 && head;
+    int64_t start = int64_t(share.block) * tile_packs;
+    do {
+        const int here = static_cast<int>(max(min(packs - start, int64_t(tile_packs)), int64_t(0)));
         const int mine = static_cast<int>((here + Plan::threads - 1 - rank) / Plan::threads);
         const uint64_t index = head + (start + rank) * Plan::lanes;
         body.each_array([&](auto &array) { array.load(index, mine); });
+        if (!prepared)
+            prepare();
+        prepared = true;
 #pragma unroll
         for (int u = 0; u < Plan::unroll; u++)
             if (u < mine)
@@ -45,11 +53,9 @@ DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, TileDo
                     body.element(u * Plan::lanes + j, static_cast<int64_t>(first + index + (u * Plan::threads * Plan::lanes + j)));
         if (storing)
             body.each_array([&](auto &array) { array.store(index, mine); });
-        if (!tile_done())
-            break;
-    }
+    } while (tile_done() && (start += step) < packs);
 
     const uint64_t last = head + packs * Plan::lanes + rank;
-    if (Plan::lanes > 1 && share.block == share.blocks - 1 && last < count)
+    if (__builtin_expect(Plan::lanes > 1 && share.block == share.blocks - 1 && last < count, 0))
         visit<storing>(body, last, first);
 }

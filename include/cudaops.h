@@ -218,6 +218,10 @@ CUDAOPS_API cudaops_status cudaops_summarize_f64(cudaops_context *ctx, size_t n,
 /* Adds the exact sum of x into acc. */
 CUDAOPS_API cudaops_status cudaops_accumulate_f32(cudaops_context *ctx, size_t n, const float *x, cudaops_accumulator *acc);
 CUDAOPS_API cudaops_status cudaops_accumulate_f64(cudaops_context *ctx, size_t n, const double *x, cudaops_accumulator *acc);
+/* Adds the exact sum of x * y into acc. */
+CUDAOPS_API cudaops_status cudaops_accumulate_dot_f32(cudaops_context *ctx, size_t n, const float *x, const float *y, cudaops_accumulator *acc);
+CUDAOPS_API cudaops_status cudaops_accumulate_dot_f64(cudaops_context *ctx, size_t n, const double *x, const double *y, cudaops_accumulator *acc);
+
 /* Both must be in memory that the host can read. */
 CUDAOPS_API void cudaops_accumulator_merge(cudaops_accumulator *into, const cudaops_accumulator *from);
 CUDAOPS_API cudaops_status cudaops_accumulator_round_f32(cudaops_context *ctx, const cudaops_accumulator *acc, float *out);

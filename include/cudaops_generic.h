@@ -115,6 +115,7 @@ static inline cudaops_arg cudaops_same_(cudaops_arg arg, cudaops_type type)
 #define cudaops_argmax(ctx, n, x, out) CUDAOPS_ALL_(cudaops_argmax, x)(ctx, n, x, out)
 #define cudaops_summarize(ctx, n, x, out) CUDAOPS_FLOAT_(cudaops_summarize, x)(ctx, n, x, out)
 #define cudaops_accumulate(ctx, n, x, acc) CUDAOPS_FLOAT_(cudaops_accumulate, x)(ctx, n, x, acc)
+#define cudaops_accumulate_dot(ctx, n, x, y, acc) CUDAOPS_FLOAT_(cudaops_accumulate_dot, x)(ctx, n, x, y, acc)
 #define cudaops_accumulator_round(ctx, acc, out) CUDAOPS_FLOAT_(cudaops_accumulator_round, out)(ctx, acc, out)
 
 #define CUDAOPS_ARGS_(count, ...) (size_t)(count), CUDAOPS_LIST_(CUDAOPS_EACH_(count)(__VA_ARGS__))

@@ -54,6 +54,13 @@ bool arguments_overlap(const struct argument *a, const struct argument *b);
 void elements_gather(void *to, const struct argument *from, size_t first, size_t count);
 void elements_scatter(const struct argument *to, size_t first, size_t count, const void *from);
 
+/* A scatter for outputs too large for the cache, which are then not read before they are written. Other
+ * threads see them after elements_flush. */
+void elements_stream(const struct argument *to, size_t first, size_t count, const void *from);
+void elements_flush(void);
+/* Whether an output is worth streaming. */
+bool elements_outgrow_cache(const cudaops_kernel *kernel, const struct argument arguments[], int output);
+
 /* mirror.c: runs the call with host copies of those arguments that are in device memory and have one of the
  * roles, a set of 1 << cudaops_role. */
 cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsigned roles, cudaops_status (*run)(cudaops_context *, const struct call *));

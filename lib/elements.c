@@ -1,6 +1,10 @@
 /* Copies between an argument's elements and adjacent ones. The bytes between elements are never touched. */
 #include "call.h"
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 /* With a constant size, each memcpy is one move. */
 static inline void move_each(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, size_t count, size_t size)
 {
@@ -33,3 +37,36 @@ void elements_scatter(const struct argument *to, size_t first, size_t count, con
 {
     move(element_at(to, first), to->stride, from, to->size, count, to->size);
 }
+
+bool elements_outgrow_cache(const cudaops_kernel *kernel, const struct argument arguments[], int output)
+{
+    enum { CACHE_BYTES = 32 << 20 };
+    const struct argument *to = &arguments[output];
+    bool worth = to->count * to->size >= CACHE_BYTES && to->stride == to->size;
+    for (int p = 0; worth && p < kernel->parameter_count; p++)
+        worth = !kernel->parameters[p].read || arguments[p].address != to->address;
+    return worth;
+}
+
+#ifdef __SSE2__
+
+void elements_stream(const struct argument *to, size_t first, size_t count, const void *from)
+{
+    char *start = element_at(to, first);
+    size_t bytes = count * to->size, at = -(uintptr_t)start % sizeof(__m128i);
+    at = at < bytes ? at : bytes;
+    memcpy(start, from, at);
+    for (; at + sizeof(__m128i) <= bytes; at += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(start + at), _mm_loadu_si128((const __m128i *)((const char *)from + at)));
+    memcpy(start + at, (const char *)from + at, bytes - at);
+}
+
+void elements_flush(void) { _mm_sfence(); }
+
+#else
+
+void elements_stream(const struct argument *to, size_t first, size_t count, const void *from) { elements_scatter(to, first, count, from); }
+
+void elements_flush(void) {}
+
+#endif

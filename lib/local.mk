@@ -14,14 +14,14 @@ endif
 EXTRA_libcudaops_la_DEPENDENCIES = lib/cudaops.map
 EXTRA_DIST += lib/cudaops.map
 
-INTERNAL_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib -I$(srcdir)/cuda $(CUDA_CPPFLAGS)
+INTERNAL_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/lib -I$(srcdir)/cuda
 INTERNAL_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition -fno-math-errno
 
 ARITHMETIC_FILES = lib/arithmetic/digits.h lib/arithmetic/finish.h lib/arithmetic/operations.h \
 	lib/arithmetic/order.h lib/arithmetic/portable.h lib/arithmetic/rounding.h
 
 # All that turns kernel text into CUDA source. The build runs this too.
-COMPILER_FILES = $(ARITHMETIC_FILES) lib/error.c lib/error.h lib/float_mode.h cuda/launch.h \
+COMPILER_FILES = $(ARITHMETIC_FILES) lib/error.c lib/error.h cuda/launch.h \
 	lib/kernel/builtins.c lib/kernel/builtins.h lib/kernel/compile.c lib/kernel/compiler.h \
 	lib/kernel/declarations.c lib/kernel/emitter.c lib/kernel/emitter.h lib/kernel/expressions.c \
 	lib/kernel/kernel.h lib/kernel/lexer.c lib/kernel/literals.c lib/kernel/reductions.c lib/kernel/shape.c \
@@ -34,7 +34,7 @@ lib_libinternal_la_CFLAGS = $(INTERNAL_CFLAGS)
 lib_libinternal_la_LIBADD = lib/cpu/libbaseline.la $(VECTOR_LIBS) -lm -ldl -lpthread
 lib_libinternal_la_SOURCES = $(COMPILER_FILES) \
 	lib/allocations.c lib/allocations.h lib/call.h lib/check.c lib/clock.h lib/context.c lib/context.h \
-	lib/devices.c lib/elements.c lib/fanout.c lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c \
+	lib/devices.c lib/elements.c lib/fanout.c lib/float_mode.h lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c \
 	lib/route.c lib/run.c lib/slicer.c lib/slicer.h lib/state.c lib/state.h lib/stream.c lib/timer.c \
 	lib/workers.c lib/workers.h lib/workspace.c lib/workspace.h \
 	lib/cpu/backend.c lib/cpu/interpreter.c lib/cpu/interpreter.h lib/cpu/isa.c lib/cpu/isa.h \
@@ -47,7 +47,7 @@ lib_libinternal_la_CPPFLAGS += -DNVRTC_SONAME='"$(NVRTC_SONAME)"' -DCUDA_LIBRARY
 lib_libinternal_la_SOURCES += \
 	lib/gpu/backend.c lib/gpu/cache.c lib/gpu/cache.h lib/gpu/code.c lib/gpu/code.h lib/gpu/device.c \
 	lib/gpu/device.h lib/gpu/driver.c lib/gpu/driver.h lib/gpu/headers.h lib/gpu/launcher.c lib/gpu/launcher.h \
-	lib/gpu/locate.c lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h lib/gpu/slot.c lib/gpu/slot.h \
+	lib/gpu/locate.c lib/gpu/mailbox.c lib/gpu/mailbox.h lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h lib/gpu/slot.c lib/gpu/slot.h \
 	lib/gpu/staging.c lib/gpu/staging.h lib/gpu/stream.c
 nodist_lib_libinternal_la_SOURCES = $(CUDA_IMAGES) cuda/headers.c
 else

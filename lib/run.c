@@ -67,6 +67,7 @@ cudaops_status cudaops_copy(cudaops_context *ctx, void *to, const void *from, si
     PRODUCT_ENTRIES(t, T, T) \
     ENTRY(sin,        t, (const T *x, T *out), x, out) \
     ENTRY(accumulate, t, (const T *x, cudaops_accumulator *acc), x, acc) \
+    ENTRY(accumulate_dot, t, (const T *x, const T *y, cudaops_accumulator *acc), x, y, acc) \
     cudaops_status cudaops_summarize_##t(cudaops_context *ctx, size_t n, const T *x, cudaops_summary *out) \
     { \
         return !out ? fail_null("out") : run_builtin(ctx, BUILTIN_summarize_##t, n, \

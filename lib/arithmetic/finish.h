@@ -66,7 +66,8 @@ PORTABLE unsigned finish_extreme(void *to, struct recipe recipe, uint64_t key)
 {
     uint64_t bits = value_of_key(key, recipe.term_type, recipe.reduction == RESULT_MIN);
     if (type_is_float(recipe.type)) {
-        store_bits(to, recipe.type, (bits & ~sign_bit(recipe.type)) > infinity_bits(recipe.type) ? nan_bits(recipe.type) : bits);
+        bool nan = (bits & ~sign_bit(recipe.term_type)) > infinity_bits(recipe.term_type);
+        store_bits(to, recipe.type, nan ? nan_bits(recipe.type) : recipe.type == recipe.term_type ? bits : widen_bits((uint32_t)bits));
         return 0;
     }
     bool negative = type_is_signed(recipe.term_type) && (int64_t)bits < 0;

@@ -11,8 +11,12 @@ PORTABLE bool product_overflows_i32(int32_t a, int32_t b, int32_t wrapped) { ret
 
 PORTABLE bool product_overflows_i64(int64_t a, int64_t b, int64_t wrapped)
 {
-    uint64_t high = multiply_high((uint64_t)a, (uint64_t)b) - (a < 0 ? (uint64_t)b : 0) - (b < 0 ? (uint64_t)a : 0);
-    return (int64_t)high != wrapped >> 63;
+#ifdef __CUDACC__
+    return (a != (int32_t)a || b != (int32_t)b) && __mul64hi(a, b) != wrapped >> 63;
+#else
+    /* Wrapping moves a product by 2^64 or more, which doubles see; and unlike a 128-bit product they vectorise. */
+    return fabs((double)a * (double)b - (double)wrapped) > 0x1p62;
+#endif
 }
 
 /* Whether x, cut to an integer, is a value of the type. NaN is not. */

@@ -29,6 +29,17 @@ PORTABLE uint64_t round_leading(uint64_t leading, int exponent, bool negative, i
     return negative ? bits | sign_bit(type) : bits;
 }
 
+/* An f32 other than NaN as an f64. A cast would obey the caller's flush-to-zero mode. */
+PORTABLE uint64_t widen_bits(uint32_t bits)
+{
+    int biased = (int)(bits << 1 >> 24);
+    uint64_t mantissa = (bits & 0x7fffff) | (biased ? 0x800000 : 0);
+    if (!mantissa || biased == 255)
+        return (uint64_t)(bits >> 31) << 63 | (mantissa ? infinity_bits(TYPE_f64) : 0);
+    int room = leading_zeros(mantissa);
+    return round_leading(mantissa << room, BASE_F32 + (biased ? biased : 1) - room, bits >> 31, TYPE_f64);
+}
+
 /* One step of long division in base 2^16, by a divisor below 2^48. */
 PORTABLE uint64_t divide_step(uint64_t *remainder, uint64_t digit, uint64_t divisor)
 {

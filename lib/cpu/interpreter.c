@@ -82,7 +82,7 @@ static void run_tile(struct interpreter *interpreter, size_t first, size_t count
     }
 
     const struct argument *output = &interpreter->arguments[kernel->stores[0].parameter];
-    bool direct = program->direct && output->stride == output->size;
+    bool direct = program->direct && output->stride == output->size && !interpreter->streaming;
     for (int s = program->uniform_steps; s < program->step_count; s++) {
         bool last = s == program->step_count - 1;
         run_step(interpreter, &program->steps[s], direct && last ? element_at(output, first) : slots[program->steps[s].out], count, i);
@@ -92,12 +92,16 @@ static void run_tile(struct interpreter *interpreter, size_t first, size_t count
         step->run(state + step->word, slots[step->operands[0]], step->operands[1] == NONE ? NULL : slots[step->operands[1]], count, i);
     }
     for (int s = 0; s < kernel->store_count && !direct; s++)
-        elements_scatter(&interpreter->arguments[kernel->stores[s].parameter], first, count, slots[program->stored[s]]);
+        (s == 0 && interpreter->streaming ? elements_stream : elements_scatter)(&interpreter->arguments[kernel->stores[s].parameter], first, count, slots[program->stored[s]]);
 }
 
 void interpreter_run(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)
 {
     size_t tile = interpreter->program->tile;
+    const cudaops_kernel *kernel = interpreter->kernel;
+    interpreter->streaming = count > 8 * tile && kernel->store_count && elements_outgrow_cache(kernel, interpreter->arguments, kernel->stores[0].parameter);
     for (size_t done = 0; done < count; done += tile)
         run_tile(interpreter, first + done, count - done < tile ? count - done : tile, i + done, state);
+    if (interpreter->streaming)
+        elements_flush();
 }

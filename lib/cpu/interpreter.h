@@ -11,6 +11,7 @@ struct interpreter {
     const struct argument *arguments;
     char **slots;
     char *buffers;
+    bool streaming; /* the first store passes the cache by */
     unsigned faults;
 };
 

@@ -39,7 +39,7 @@ cudaops_status code_builtin_module(struct device *device, enum type type, CUmodu
         device->builtin_modules[type] = *out;
     pthread_mutex_unlock(&device->code_mutex);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
-        return fail(NO_DEVICE, "this libcudaops has no code for the GPU's architecture; build it with --with-cuda-arch=%d", device->architecture);
+        return fail(NO_DEVICE, "this libcudaops has no code for the GPU's architecture; build it with --with-cuda-arch=%d", device->description.compute_capability);
     return cuda_check(result, "load the built-in kernels");
 }
 
@@ -139,7 +139,7 @@ bool gpu_can_run(const cudaops_kernel *kernel) { return kernel->builtin || nvrtc
 static cudaops_status load_users(const struct device *device, const cudaops_kernel *kernel, enum skeleton skeleton, bool log, CUmodule *out)
 {
     void *cubin;
-    TRY(nvrtc_cubin(kernel, skeleton, device->architecture, log, &cubin));
+    TRY(nvrtc_cubin(kernel, skeleton, device->description.compute_capability, log, &cubin));
     CUmodule module;
     CUresult result = driver.cuModuleLoadData(&module, cubin);
     free(cubin);
@@ -163,7 +163,7 @@ static cudaops_status make_entry(struct device *device, const cudaops_kernel *ke
     TRY(cuda_check(driver.cuModuleGetFunction(&entry->function, entry->module, name), "load a kernel"));
     TRY(cuda_check(driver.cuFuncSetAttribute(entry->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shape->shared_bytes), "reserve shared memory"));
     TRY(cuda_check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, entry->function, shape->threads, shape->shared_bytes), "size a grid"));
-    entry->resident = (unsigned)((resident ? resident : 1) * device->multiprocessors);
+    entry->resident = (unsigned)(resident ? resident : 1) * device->description.processors;
     entry->ready = true;
     return CUDAOPS_OK;
 }

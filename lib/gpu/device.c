@@ -27,14 +27,14 @@ static int attribute(int gpu, CUdevice_attribute which)
     return value;
 }
 
-static int architecture(int gpu)
-{
-    return 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-}
-
 void gpu_describe(int gpu, cudaops_device *out)
 {
-    *out = (cudaops_device){.gpu = gpu, .compute_capability = architecture(gpu),
+    const struct device *known = atomic_load_explicit(&devices[gpu], memory_order_acquire);
+    if (known) {
+        *out = known->description;
+        return;
+    }
+    *out = (cudaops_device){.gpu = gpu, .compute_capability = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
         .processors = (unsigned)attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .max_threads = (unsigned)attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
         .max_blocks = (unsigned)attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
@@ -50,32 +50,30 @@ void gpu_describe(int gpu, cudaops_device *out)
 
 /* A pool of our own, so that the default one's settings stay the program's. It keeps a sixteenth of the GPU's
  * memory for reuse, and gives back the rest. */
-static cudaops_status create_pool(struct device *device, CUdevice handle)
+static cudaops_status create_pool(struct device *device)
 {
     if (!attribute(device->gpu, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
         return CUDAOPS_OK;
     CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->gpu}};
-    size_t memory = 0;
-    driver.cuDeviceTotalMem(&memory, handle);
     TRY(cuda_check(driver.cuMemPoolCreate(&device->pool, &properties), "create a memory pool"));
-    driver.cuMemPoolSetAttribute(device->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){memory / 16});
+    driver.cuMemPoolSetAttribute(device->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){device->description.memory_bytes / 16});
     return CUDAOPS_OK;
 }
 
 static cudaops_status create_device(int gpu, struct device *replaced)
 {
     CUdevice handle;
-    struct device made = {.gpu = gpu, .multiprocessors = attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT), .architecture = architecture(gpu),
-        .shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+    struct device made = {.gpu = gpu,         .shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
         .shares_managed = attribute(gpu, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
         .slots_mutex = PTHREAD_MUTEX_INITIALIZER, .code_mutex = PTHREAD_MUTEX_INITIALIZER, .replaced = replaced};
+    gpu_describe(gpu, &made.description);
     TRY(cuda_check(driver.cuDeviceGet(&handle, gpu), "find the GPU"));
     TRY(cuda_check(driver.cuDevicePrimaryCtxRetain(&made.context, handle), "create the GPU's context"));
 
     struct device *device = malloc(sizeof *device);
     cudaops_status status = device ? cuda_check(driver.cuCtxGetId(made.context, &made.context_id), "name its context") : fail_host_memory();
     if (status == CUDAOPS_OK)
-        status = create_pool(&made, handle);
+        status = create_pool(&made);
     if (status != CUDAOPS_OK) {
         free(device);
         driver.cuDevicePrimaryCtxRelease(handle);

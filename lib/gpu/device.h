@@ -16,7 +16,8 @@ struct device {
     CUcontext context;
     unsigned long long context_id;
     CUmemoryPool pool; /* NULL if the GPU has no stream-ordered allocator */
-    int multiprocessors, architecture, shared_bytes;
+    cudaops_device description;
+    int shared_bytes; /* the most that a block may have */
     bool shares_managed; /* the host may touch managed memory while a kernel runs */
 
     pthread_mutex_t slots_mutex;

@@ -1,19 +1,15 @@
-/* Grids, launches, and polling for their end. */
+/* Grids and launches. */
 #include "gpu/launcher.h"
 
-#include "clock.h"
-
-#include <sched.h>
+#include "gpu/mailbox.h"
 
 enum {
     /* A reduction's block pays for its table and its meeting, so it takes several tiles; but many short blocks
      * keep memory 1% busier than few long ones. */
     TILES_A_BLOCK = 8, MAX_WAVES = 16,
-    LONE_BLOCK_TILES = 2, /* these take one block less time than a meeting does */
     MAX_LADDER_TERMS = 1 << 30,
-
-    /* Polling hears of a kernel's end 2 us before CUDA does, but would never hear of its crash. */
-    YIELD_NANOSECONDS = 100000, POLL_NANOSECONDS = 2000000
+    /* A block or a drain adds less than 2^32 to a word, and this many terms make fewer than 2^15 of them. */
+    MAX_TALLY_TERMS = 1 << 22
 };
 
 _Static_assert((int)STRATEGY_WARP_SHUFFLE == CUDAOPS_STRATEGY_WARP_SHUFFLE, "enum strategy follows cudaops_strategy");
@@ -73,8 +69,8 @@ static struct grid grid_of(const struct launcher *launcher, size_t count)
     size_t blocks = divide_up(count, (size_t)shape->threads * (size_t)(shape->lanes * shape->unroll));
     if (launcher->call->kernel->reducer_count) {
         size_t waves = least(blocks / TILES_A_BLOCK / resident, MAX_WAVES);
-        blocks = blocks <= LONE_BLOCK_TILES ? 1 : least(blocks, resident * (waves ? waves : 1));
-        blocks = least(blocks, MAX_PARTIALS / (size_t)(shape->places ? shape->places : 1));
+        blocks = least(blocks, resident * (waves ? waves : 1));
+        blocks = shape->places ? least(blocks, MAX_PARTIALS / (size_t)shape->places) : blocks;
     }
     return (struct grid){(unsigned)blocks, (unsigned)shape->threads};
 }
@@ -83,7 +79,7 @@ static cudaops_status launch(const struct launcher *launcher, CUstream stream, c
 {
     const struct gpu_stream *queue = launcher->ctx->queue;
     struct scratch *scratch = (struct scratch *)(uintptr_t)slot->scratch;
-    how->meeting = (struct meeting){scratch->meeting, scratch->partials};
+    how->meeting = (struct meeting){how->ending == ENDING_TALLY ? scratch->tally : scratch->meeting, scratch->partials};
     how->strategy = (int)launcher->shape.strategy;
     if (queue && queue->spanning)
         how->span = ((struct scratch *)(uintptr_t)queue->slot->scratch)->span;
@@ -95,50 +91,40 @@ cudaops_status launch_queued(const struct launcher *launcher, const struct scope
 {
     struct slot *slot;
     TRY(slot_for_queue(scope, &slot));
-    struct launch how = {.count = launcher->call->n, .finish = true, .report.fault = (unsigned *)&scope->queue->slot->desk->queued_fault};
+    struct launch how = {.count = launcher->call->n, .ending = ENDING_FINISH, .report.fault = (unsigned *)&scope->queue->slot->desk->queued_fault};
     scope->queue->busy |= !scope->capturing;
     return launch(launcher, scope->stream, slot, &how, grid_of(launcher, how.count), operands);
 }
 
-/* Waits until the mailbox has `count` letters with the slot's tag. */
-static cudaops_status await_letters(const struct slot *slot, CUstream stream, int count)
+static enum ending ending_of(const struct launcher *launcher, const struct piece *piece, struct grid grid)
 {
-    int64_t start = clock_nanoseconds();
-    for (int k = 0, spins = 0; k < count;) {
-        if (atomic_load_explicit(&slot->desk->mailbox[k], memory_order_acquire) >> 32 == slot->tag) {
-            k++;
-            continue;
-        }
-        spin_pause();
-        int64_t waited = ++spins % 64 ? 0 : clock_nanoseconds() - start;
-        if (waited > POLL_NANOSECONDS)
-            return cuda_check(driver.cuStreamSynchronize(stream), "run a kernel");
-        if (waited > YIELD_NANOSECONDS)
-            sched_yield();
-    }
-    return CUDAOPS_OK;
+    const cudaops_kernel *kernel = launcher->call->kernel;
+    if (!piece->state)
+        return ENDING_FINISH;
+    bool tally = grid.blocks > 1 && piece->count <= MAX_TALLY_TERMS && launcher->shape.strategy == CUDAOPS_STRATEGY_TUNED && !kernel->store_count && kernel->state_words <= TALLY_WORDS;
+    for (int r = 0; tally && r < kernel->reducer_count; r++)
+        tally = kernel->reducers[r].kind <= REDUCE_PRODUCTS;
+    return tally ? ENDING_TALLY : ENDING_POST;
 }
 
 cudaops_status launch_blocking(const struct launcher *launcher, CUstream stream, struct slot *slot, const struct operand operands[], struct piece *piece)
 {
     const struct call *call = launcher->call;
     struct desk *desk = slot->desk;
-    if (++slot->tag == 0) { /* old letters could pass for new ones */
-        memset(desk->mailbox, 0, sizeof desk->mailbox);
-        slot->tag++;
-    }
-    int words = piece->state ? call->kernel->state_words : 0;
     struct grid grid = grid_of(launcher, piece->count);
     /* A large map's blocks are not worth counting just to post its end. */
     bool posts = call->kernel->state_words || grid.blocks <= launcher->entry->resident;
+    int words = piece->state ? call->kernel->state_words : 0;
     bool managed = all_places(call) & PLACE_MANAGED;
-    struct launch how = {.count = piece->count, .first = piece->first, .finish = !piece->state,
-        .report = {(unsigned *)&desk->fault, posts ? (letter *)desk->mailbox : NULL, slot->tag}};
+    enum ending ending = ending_of(launcher, piece, grid);
+    struct launch how = {.count = piece->count, .first = piece->first, .ending = (int)ending,
+        .report = {(unsigned *)&desk->fault, posts ? (letter *)(ending == ENDING_TALLY ? desk->tallies : desk->mailbox) : NULL, mailbox_next_tag(slot)}};
 
     TRY(launch(launcher, stream, slot, &how, grid, operands));
-    TRY(posts && (slot->device->shares_managed || !managed) ? await_letters(slot, stream, words ? 2 * words : 1) : cuda_check(driver.cuStreamSynchronize(stream), "run a kernel"));
-    for (int k = 0; k < words; k++)
-        piece->state[k] = (int64_t)(desk->mailbox[2 * k + 1] << 32 | (uint32_t)desk->mailbox[2 * k]);
+    if (!posts || (managed && !slot->device->shares_managed))
+        TRY(cuda_check(driver.cuStreamSynchronize(stream), "run a kernel"));
+    if (posts)
+        TRY(ending == ENDING_TALLY ? mailbox_read_tally(slot, stream, piece->state, words) : mailbox_read(slot, stream, piece->state, words));
     if (desk->fault)
         piece->faults |= atomic_exchange(&desk->fault, 0);
     return CUDAOPS_OK;

@@ -8,10 +8,11 @@
 
 enum { MAX_PARTIALS = 8192, SMALL_STAGE_BYTES = 64 << 10, STAGE_BYTES = 2 << 20 };
 
-/* In device memory, and zero between launches but for the partials. */
+/* In device memory, where the meeting is zero between launches. */
 struct scratch {
     struct ranked partials[MAX_PARTIALS];
     uint64_t span[2];
+    _Alignas(128) int64_t tally[TALLY_WORDS];
     int64_t meeting[1 + MAX_STATE_WORDS];
 };
 
@@ -20,7 +21,8 @@ struct desk {
     _Alignas(256) char small_stage[SMALL_STAGE_BYTES];
     _Alignas(64) atomic_uint queued_fault; /* the first, until a wait takes it */
     atomic_uint fault;                     /* of the blocking launch at hand */
-    _Alignas(64) _Atomic(letter) mailbox[2 * MAX_STATE_WORDS];
+    _Alignas(64) _Atomic(letter) tallies[TALLY_WORDS];
+    _Atomic(letter) mailbox[(MAX_STATE_WORDS / WARP + 1) * GROUP_LETTERS];
 };
 
 struct slot {
@@ -30,6 +32,7 @@ struct slot {
     struct desk *desk;
     char *stage; /* pinned STAGE_BYTES, from first need */
     uint32_t tag;
+    uint64_t tallied[TALLY_WORDS]; /* the tally's totals, as last read */
     atomic_int holders;
     struct slot *next;
 };

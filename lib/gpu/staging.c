@@ -41,7 +41,8 @@ static cudaops_status run_in_slot(const struct staging *staging, const struct ca
     TRY(launch_blocking(staging->launcher, stream, slot, operands, piece));
     for (int p = 0; p < count; p++)
         if (parameters[p].written && is_staged(call, p))
-            elements_scatter(&call->arguments[p], piece->first, piece->count, (const char *)(uintptr_t)operands[p].address);
+            (elements_outgrow_cache(call->kernel, call->arguments, p) ? elements_stream : elements_scatter)(&call->arguments[p], piece->first, piece->count, (const char *)(uintptr_t)operands[p].address);
+    elements_flush();
     return CUDAOPS_OK;
 }
 

@@ -29,6 +29,8 @@ enum ladder { LADDER_NONE, LADDER_MAP, LADDER_SUM };
     X(sum_cubes,  t, SUM,  "const " T " x[], " T " *out",                  "out = sum(x * x * x)") \
     X(dot,        t, NONE, "const " T " x[], const " T " y[], " T " *out", "out = dot(x, y)") \
     X(accumulate, t, NONE, "const " T " x[], cudaops_accumulator *acc",    "acc = sum(x)") \
+    X(accumulate_dot, t, NONE, \
+      "const " T " x[], const " T " y[], cudaops_accumulator *acc", "acc = dot(x, y)") \
     X(summarize,  t, NONE, \
       "const " T " x[], double *sum, double *mean, double *variance, double *min, double *max", \
       "sum = sum(x); mean = mean(x); variance = variance(x); min = min(x); max = max(x)")

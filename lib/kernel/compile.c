@@ -1,8 +1,7 @@
 /* Kernel text to a typed kernel, or to a message that points at the mistake. */
 #include "kernel/compiler.h"
 
-#include "float_mode.h"
-
+#include <fenv.h>
 #include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -81,9 +80,12 @@ cudaops_status kernel_compile(const char *parameters, const char *body, const st
         return fail_host_memory();
     c.kernel->builtin = builtin;
 
-    float_mode mode = float_mode_enter();
+    /* The whole environment, since strtod follows the x87 unit's rounding mode. */
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
     translate(&c, parameters, body);
-    float_mode_leave(mode);
+    fesetenv(&callers);
     tdestroy(c.variables, free);
     tdestroy(c.known_nodes, free);
     if (c.status == CUDAOPS_OK)

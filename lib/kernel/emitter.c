@@ -12,6 +12,26 @@ static const char *suffix(int type) { return type_info[type].suffix; }
 
 static bool is_used(const cudaops_parameter *parameter, cudaops_role role) { return parameter->role == role && (parameter->read || parameter->written); }
 
+/* A float sum's first row in the tables, or an argmin's number among its kind. */
+static int place_of(const cudaops_kernel *kernel, const struct reducer *reducer)
+{
+    int place = 0;
+    for (const struct reducer *earlier = kernel->reducers; earlier < reducer; earlier++)
+        place += reducer->kind >= REDUCE_ARGMIN ? earlier->kind >= REDUCE_ARGMIN : table_rows(earlier);
+    return place;
+}
+
+static bool is_square(const struct reducer *reducer) { return reducer->kind == REDUCE_PRODUCTS && reducer->operands[0] == reducer->operands[1]; }
+
+/* An f32 sum and the sum of its terms' squares are each other's. */
+static const struct reducer *partner_of(const cudaops_kernel *kernel, const struct reducer *reducer)
+{
+    for (const struct reducer *other = kernel->reducers; other < kernel->reducers + kernel->reducer_count; other++)
+        if (reducer->type == TYPE_f32 && other->operands[0] == reducer->operands[0] && (is_square(reducer) ? other->kind == REDUCE_SUM : reducer->kind == REDUCE_SUM && is_square(other)))
+            return other;
+    return NULL;
+}
+
 static void emit_members(FILE *out, const cudaops_kernel *kernel)
 {
     fprintf(out, "    static constexpr int words = %d, stores = %d;\n    unsigned fault = 0;\n", kernel->state_words, kernel->store_count);
@@ -22,12 +42,10 @@ static void emit_members(FILE *out, const cudaops_kernel *kernel)
         if (is_used(parameter, CUDAOPS_ROLE_ARRAY))
             fprintf(out, "    Array<Plan, c_%s, %d, %d, %d> parameter%d;\n", suffix(parameter->type), p, parameter->read, parameter->written, p);
     }
-    int rows = 0, places = 0;
     for (int r = 0; r < kernel->reducer_count; r++) {
-        const struct reducer *reducer = &kernel->reducers[r];
-        fprintf(out, "    typename Plan::template Reducer<Spec<%d, c_%s, %d, %d, %d, %d, %d>> reducer%d;\n", reducer->kind, suffix(reducer->type), reducer->type, reducer->word, reducer->words,
-                reducer->kind >= REDUCE_ARGMIN ? places++ : rows, reducer->operands[0] == reducer->operands[1], r);
-        rows += table_rows(reducer);
+        const struct reducer *reducer = &kernel->reducers[r], *partner = partner_of(kernel, reducer);
+        fprintf(out, "    typename Plan::template Reducer<Spec<%d, c_%s, %d, %d, %d, %d, %d, %d, %d>> reducer%d;\n", reducer->kind, suffix(reducer->type), reducer->type, reducer->word, reducer->words,
+                place_of(kernel, reducer), is_square(reducer), partner ? place_of(kernel, partner) : NONE, partner ? partner->word : NONE, r);
     }
 }
 

@@ -64,7 +64,7 @@ static void plan(struct compiler *c, struct recipe *recipe, const int values[2],
     enum type type = promoted(type_of(c, values[0]));
     if (reduction == RESULT_DOT)
         type = factor_type(type_of(c, values[0]), type_of(c, values[1]));
-    if (extreme && type_is_float(recipe->type))
+    if (extreme && type_is_float(recipe->type) && type != TYPE_f32)
         type = (enum type)recipe->type; /* the conversion keeps the order */
     recipe->term_type = (int)type;
 

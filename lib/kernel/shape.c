@@ -4,7 +4,8 @@
 #include "launch.h"
 
 enum {
-    THREADS = 512,       /* 256 and 1024 were up to 3% slower */
+    THREADS = 512, /* 1024 were up to 3% slower */
+    SMALL_TABLE_BYTES = 20 << 10, /* with no more, a reduction has half the threads, and starts 0.4 us sooner */
     VECTOR_BYTES = 16,
     REDUCTION_BYTES = 64, /* in flight in each thread; half of it was 1% slower, as was more than one vector in a map */
     MAX_SLOTS = 16,       /* elements that a thread holds at once */
@@ -66,8 +67,13 @@ struct shape shape_of(const cudaops_kernel *kernel)
         if (shape.columns == 1 || shape.shared_bytes <= PORTABLE_SHARED_BYTES)
             break;
     }
-    /* Each thread may add one more term before the tiles, and one after. */
-    while (!(shape.tiles_per_drain = (cell_terms / (shape.threads / shape.columns) - 2) / (shape.lanes * shape.unroll)))
+    if (kernel->reducer_count && shape.shared_bytes <= SMALL_TABLE_BYTES)
         shape.threads /= 2;
-    return shape;
+    /* Each thread may also add a term before the tiles, one after, and the three totals of cuda/moments.cuh. */
+    for (;; shape.threads /= 2) {
+        int terms = cell_terms / (shape.threads / shape.columns);
+        shape.tiles_per_drain = ((terms < THREAD_TERMS ? terms : THREAD_TERMS) - 5) / (shape.lanes * shape.unroll);
+        if (shape.tiles_per_drain > 0)
+            return shape;
+    }
 }

@@ -121,7 +121,7 @@ static void copy(struct job *job)
 
 static void add_terms(struct job *job, struct exact *sum)
 {
-    bool dot = is(job, "dot"), cubes = is(job, "sum_cubes");
+    bool dot = is(job, "dot") || is(job, "accumulate_dot"), cubes = is(job, "sum_cubes");
     for (size_t i = 0; i < job->n; i++) {
         struct number x = get(job, 0, i), y = dot ? get(job, 1, i) : (struct number){1, 1};
         if (!type_is_float(job->type))
@@ -148,7 +148,7 @@ static void sum(struct job *job)
 
 static void accumulate(struct job *job)
 {
-    cudaops_accumulator *accumulator = (cudaops_accumulator *)job->arguments[1].address;
+    cudaops_accumulator *accumulator = (cudaops_accumulator *)job->arguments[is(job, "accumulate") ? 1 : 2].address;
     add_terms(job, job->sums);
     exact_add_accumulator(job->sums, accumulator);
     exact_to_accumulator(job->sums, accumulator);
@@ -211,7 +211,7 @@ static const struct {
     void (*run)(struct job *);
 } loops[] = {
     {"add", elementwise}, {"sub", elementwise}, {"mul", elementwise}, {"scale", elementwise}, {"axpy", axpy}, {"fill", fill}, {"iota", iota}, {"sin", sine}, {"copy", copy},
-    {"sum", sum}, {"sum_cubes", sum}, {"dot", sum}, {"round", sum}, {"accumulate", accumulate}, {"min", extreme}, {"max", extreme}, {"argmin", place}, {"argmax", place}, {"summarize", summarize},
+    {"sum", sum}, {"sum_cubes", sum}, {"dot", sum}, {"round", sum}, {"accumulate", accumulate}, {"accumulate_dot", accumulate}, {"min", extreme}, {"max", extreme}, {"argmin", place}, {"argmax", place}, {"summarize", summarize},
 };
 
 static cudaops_status run(cudaops_context *ctx, const struct call *call)

@@ -1,0 +1,49 @@
+# Test programs and scripts print TAP. docs/testing.md lists the variables that they read.
+TEST_EXTENSIONS = .test .sh
+TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh --comments
+SH_LOG_DRIVER = $(TEST_LOG_DRIVER)
+AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' TEST_FLAGS='$(WARNING_FLAGS) $(INSTRUMENT_FLAGS)' \
+	XDG_CACHE_HOME='$(abs_builddir)/tests/cache-home' \
+	ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 TSAN_OPTIONS=allocator_may_return_null=1;
+
+TEST_SCRIPT_FILES = tests/command.sh tests/library.sh
+EXTRA_DIST += $(TEST_SCRIPT_FILES) tests/missing.sh tests/tap.sh
+TESTS += $(TEST_SCRIPT_FILES)
+
+check_PROGRAMS += tests/unload
+tests_unload_LDADD = -ldl
+
+if HAVE_TEST_LIBRARIES
+check_LTLIBRARIES = tests/libharness.la
+tests_libharness_la_SOURCES = tests/exact.c tests/exact.h tests/harness.c tests/harness.h tests/helpers.c
+tests_libharness_la_LIBADD = tools/libsweep.la $(TEST_LIBS)
+AM_CPPFLAGS += $(TEST_CFLAGS)
+HARNESS = tests/libharness.la $(LDADD)
+
+SUITES = tests/sweep.test tests/sums.test tests/vectors.test tests/builtins.test tests/arguments.test \
+	tests/contexts.test tests/streams.test tests/process.test tests/cxx.test
+tests_arguments_test_LDADD = $(HARNESS)
+tests_builtins_test_LDADD = $(HARNESS)
+tests_contexts_test_LDADD = $(HARNESS)
+tests_process_test_LDADD = $(HARNESS)
+tests_streams_test_LDADD = $(HARNESS)
+tests_sums_test_LDADD = $(HARNESS)
+tests_sweep_test_LDADD = $(HARNESS)
+tests_vectors_test_LDADD = $(HARNESS)
+tests_cxx_test_SOURCES = tests/cxx.cpp
+
+if CUDA
+SUITES += tests/guest.test
+tests_guest_test_SOURCES = tests/guest.c cuda/test_kernels.cu cuda/test_kernels.h
+nodist_EXTRA_tests_guest_test_SOURCES = link-as.cpp
+tests_guest_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
+endif
+
+check_PROGRAMS += $(SUITES)
+TESTS += $(SUITES)
+else
+TESTS += tests/missing.sh
+endif
+
+clean-local:
+	rm -rf tests/cache-home
