@@ -1,4 +1,4 @@
-"""Rows 13 and 14: the CPU back end beside NumPy and numexpr."""
+"""The CPU back end beside NumPy and numexpr."""
 
 import json
 import math
@@ -7,7 +7,7 @@ import timeit
 
 import numpy as np
 
-from harness import Device, Timing, print_row, race, require, timing_of
+from harness import Device, Timing, pareto_offsets, print_row, race, require, timing_of
 
 N = 1 << 25
 TYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64}
@@ -59,6 +59,22 @@ def user_kernel(device: Device, suffix: str, name: str) -> None:
 def user_kernels(device: Device) -> None:
     user_kernel(device, "f64", "double")
     user_kernel(device, "f32", "float")
+
+
+def segment_sums(device: Device, suffix: str, length: int) -> None:
+    x = np.random.default_rng(1).random(N, dtype=TYPES[suffix])
+    offsets = np.arange(0, N + 1, length) if length else pareto_offsets(N)
+    ours, theirs = np.empty((2, len(offsets) - 1), x.dtype)
+    call = device.run_segments(device.kernel(f"sum_{suffix}"), x, offsets, ours)
+    times = race(call, lambda: np.add.reduceat(x, offsets[:-1], out=theirs), rounds=5)
+    require(np.allclose(ours, theirs, rtol=1e-4), "segments")
+    print_row(10, f"CPU sums {suffix} of {length or 'Pareto lengths'}", times[0], "NumPy reduceat", times[1], 0)
+
+
+def segments(device: Device) -> None:
+    for suffix in ("f32", "f64"):
+        for length in (4, 16, 0, 256, 4096, 1 << 23):
+            segment_sums(device, suffix, length)
 
 
 # NumPy's quickest spelling of each built-in.

@@ -1,5 +1,6 @@
 """The GPU's rows beside PyTorch and CuPy. Every call waits for its work."""
 
+import ctypes
 import os
 import subprocess
 import sys
@@ -12,7 +13,7 @@ import cupy
 import numpy as np
 import torch
 
-from harness import Call, Device, print_row, race, require, timing_of
+from harness import Call, Device, address_of, pareto_offsets, print_row, race, require, timing_of
 
 N = 1 << 28
 TYPES = {"f32": torch.float32, "f64": torch.float64}
@@ -116,6 +117,36 @@ def first_calls(device: Device) -> None:
         print_row(7, f"first call of a new {work}", cold, "torch.compile", by_torch, 10)
         print_row(7, f"first call of a new {work}", cold, "CuPy", by_cupy, 0)
         print_row(7, f"first call of a cached {work}", warm, "CuPy, compiling", by_cupy, 5)
+
+
+def small_arrays(device: Device) -> None:
+    lengths = np.random.default_rng(1).integers(1, 4097, 10000)
+    arrays, a = [torch.ones(int(n), device="cuda") for n in lengths], np.full(1, -1, np.float32)
+    addresses = [address_of(array) for x in arrays for array in (a, x, x)]
+    head = (device.kernel("scale_f32"), len(arrays), ctypes.c_void_p(address_of(lengths)))
+    ours = device.bind("cudaops_run_batch", *head, addresses=addresses, tasks=len(arrays))
+    ours()
+    require(torch.cat(arrays).eq(-1).all(), "scale")
+    times = race(ours, waited(lambda: torch._foreach_mul_(arrays, -1.0)))
+    print_row(8, "10,000 arrays scaled", times[0], "torch._foreach_mul_", times[1], 10)
+
+
+def segment_sums(device: Device, x: Any, length: int) -> None:
+    offsets = None if length else torch.from_numpy(pareto_offsets(len(x))).cuda()
+    out = torch.empty(len(x) // length if offsets is None else len(offsets) - 1, device="cuda")
+
+    def theirs() -> Any:
+        return x.view(-1, length).sum(1) if length else torch.segment_reduce(x, "sum", offsets=offsets, unsafe=True)
+
+    times = race(device.run_segments(device.kernel("sum_f32"), x, offsets, out), waited(theirs), rounds=7)
+    require(torch.allclose(out, theirs(), rtol=1e-3), "segments")
+    print_row(10, f"sums f32 of {length or 'Pareto lengths'}", times[0], "PyTorch", times[1], 1)
+
+
+def segments(device: Device) -> None:
+    x = torch.rand(1 << 27, device="cuda")
+    for length in (4, 16, 0, 1 << 25):
+        segment_sums(device, x, length)
 
 
 if __name__ == "__main__":

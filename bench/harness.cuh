@@ -125,5 +125,8 @@ void large_others();
 void small_sums();
 void dots();
 void user_kernels();
+void small_arrays();
 void host_tasks();
+void awkward_segments();
+void plain_segments();
 void host_arrays();

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 Call = Callable[[], object]
+TYPE_I64 = 8
 
 
 class Arg(ctypes.Structure):
@@ -44,15 +45,29 @@ class Device:
             self.check(self.library.cudaops_compile(text.encode(), body.encode(), ctypes.byref(out)))
         return out
 
-    def bind(self, function: str, *head: object, addresses: Sequence[int]) -> Call:
+    def bind(self, function: str, *head: object, addresses: Sequence[int], tasks: int = 1) -> Call:
         """A call of cudaops_run or its kin, ready to repeat. Integers in `head` are size_t."""
         args = (Arg * len(addresses))(*(Arg(address) for address in addresses))
-        sized = [ctypes.c_size_t(value) if isinstance(value, int) else value for value in (*head, len(args))]
+        sized = [ctypes.c_size_t(value) if isinstance(value, int) else value for value in (*head, len(args) // tasks)]
         run = getattr(self.library, function)
         return lambda: self.check(run(self.context, *sized, args))
 
     def run(self, kernel: ctypes.c_void_p, n: int, *arrays: Any) -> Call:
         return self.bind("cudaops_run", kernel, n, addresses=[address_of(array) for array in arrays])
+
+    def run_segments(self, kernel: ctypes.c_void_p, x: Any, offsets: Any, out: Any) -> Call:
+        """The offsets are int64_t, or None for equal rows."""
+        bounds = Arg() if offsets is None else Arg(address_of(offsets), TYPE_I64)
+        addresses = [address_of(x), address_of(out)]
+        return self.bind("cudaops_run_segments", kernel, len(x), len(out), bounds, addresses=addresses)
+
+
+def pareto_offsets(n: int) -> Any:
+    """Lengths of 4 or more, with exponent 1.1."""
+    import numpy as np
+
+    ends = np.cumsum((4 * (1 + np.random.default_rng(1).pareto(1.1, n // 4))).astype(np.int64))
+    return np.concatenate(([0], ends[ends < n], [n]))
 
 
 def address_of(array: Any) -> int:

@@ -5,7 +5,7 @@ Bench bench;
 
 int main(int argc, char **argv)
 {
-    const std::pair<int, void (*)()> rows[] = {{1, large_sums}, {2, large_others}, {3, small_sums}, {4, dots}, {6, user_kernels}, {9, host_tasks}, {12, host_arrays}};
+    const std::pair<int, void (*)()> rows[] = {{1, large_sums}, {2, large_others}, {3, small_sums}, {4, dots}, {6, user_kernels}, {8, small_arrays}, {9, host_tasks}, {10, awkward_segments}, {11, plain_segments}, {12, host_arrays}};
     if (cudaops_open("cuda", &bench.gpu) != CUDAOPS_OK) {
         std::printf("The GPU's rows are skipped: %s\n", cudaops_last_error());
         return 0;

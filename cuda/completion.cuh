@@ -5,9 +5,8 @@
 #include "arguments.cuh"
 
 // The first fault stays until the host clears it.
-DEVICE void report_fault(const report &to, unsigned fault)
+DEVICE void report_fault(volatile unsigned *cell, unsigned fault)
 {
-    volatile unsigned *cell = to.fault;
     if (fault && *cell == 0) {
         *cell = fault;
         __threadfence_system();
@@ -42,12 +41,12 @@ template <class Body> DEVICE bool meet(Body &body, int64_t *state, meeting place
 }
 
 // One thread stores entry `entry` of each result.
-template <class Body> DEVICE unsigned finish(const operand *operands, uint64_t entry, const int64_t *state, uint64_t count)
+template <class Body> DEVICE unsigned finish(Body &body, const operand *operands, uint64_t entry, const int64_t *state, uint64_t count)
 {
     __shared__ int64_t work[WORK_WORDS];
     unsigned fault = 0;
-    Body::each_result([&](int parameter, recipe how, auto) {
-        fault |= finish_result(global_at<void>(operands[parameter].address + entry * operands[parameter].stride), how, state, count, work);
+    body.each_result([&](int parameter, auto how, auto &...) {
+        fault |= finish_result(result_at(operands[parameter], entry), how.value(), state, count, work);
     });
     return fault;
 }
@@ -88,7 +87,7 @@ DEVICE void tally(const launch &how, const int64_t *state, unsigned count, Share
     __syncthreads();
     for (unsigned k = threadIdx.x; k < count; k += share.threads) {
         uint64_t mine = static_cast<uint64_t>(state[k]) * round + (share.block ? 1 : round - (share.blocks - 1));
-        uint64_t total = atomicAdd(atomic_word(how.meeting.words + k), mine) + mine;
+        uint64_t total = atomicAdd(atomic_word(how.meeting.words + k / 4 * TALLY_SPACING + k % 4), mine) + mine;
         if (total % round == 0)
             static_cast<volatile letter *>(how.report.mailbox)[k] = total | how.report.tag;
     }
@@ -110,13 +109,13 @@ DEVICE void mark_time(const launch &how, int end)
 // Ends a flat kernel whose blocks each have their state in shared memory.
 template <class Body> DEVICE void complete(Body &body, int64_t *state, const launch &how, const operand *operands, Share share)
 {
-    report_fault(how.report, body.fault);
+    report_fault(how.report.fault, body.fault);
     const bool finishing = how.ending == ENDING_FINISH;
     if (Body::words && how.ending == ENDING_TALLY) {
         tally(how, state, Body::words, share);
     } else if ((Body::words || how.report.mailbox) && meet(body, state, how.meeting, share)) {
         if (Body::words && finishing && threadIdx.x == 0)
-            report_fault(how.report, finish<Body>(operands, 0, state, how.count));
+            report_fault(how.report.fault, finish(body, operands, 0, state, how.count));
         if (how.report.mailbox)
             post(how.report, state, finishing ? 0 : Body::words, Body::stores || finishing, share.threads);
     }

@@ -11,6 +11,7 @@ template <class T, bool least, bool = is_float<T>> struct Best {
     decltype(key_of(T(), least)) best = 0;
 
     DEVICE void add(T x, T, int64_t) { best = max(best, key_of(x, least)); }
+    DEVICE void merge(Best other) { best = max(best, other.best); }
     DEVICE uint64_t key() const { return best; }
 };
 
@@ -32,6 +33,12 @@ template <class T, bool least> struct Best<T, least, true> {
 #endif
         best = least ? fmin(best, x) : fmax(best, x);
         nan |= x != x;
+    }
+
+    DEVICE void merge(Best other)
+    {
+        add(other.best, 0, 0);
+        nan |= other.nan;
     }
 
     DEVICE uint64_t key() const { return key_of(nan ? T(f32_of_bits(0x7fc00000)) : best, least); }

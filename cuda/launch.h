@@ -2,6 +2,7 @@
 #ifndef CUDAOPS_LAUNCH_H
 #define CUDAOPS_LAUNCH_H
 
+#include "arithmetic/boundaries.h"
 #include "arithmetic/finish.h"
 
 /* An array or a result: its address and stride. A scalar: its bits and 0, or its address and 1. */
@@ -30,6 +31,8 @@ struct meeting {
  * each word to a running total, above 16 bits that count arrivals so that the last one makes them zero again.
  * That one posts the total, with the tag in those bits. The totals are never reset: the host subtracts. */
 enum { TALLY_WORDS = 256, TALLY_BITS = 16 };
+/* Each four totals lie this many words from the last, so that different slices of the cache add to them. */
+enum { TALLY_SPACING = 160 };
 
 /* Where a kernel reports to the host. */
 struct report {
@@ -54,6 +57,31 @@ struct launch {
     int ending;
     int strategy;
 };
+
+enum { MAX_PARTS = 8448, LEAST_PART = 4096 };
+
+struct survey {
+    uint64_t refused; /* the serial of the latest launch whose offsets were bad */
+    uint64_t first_rows[MAX_PARTS + 1];
+};
+
+/* A ragged kernel's first argument. The second is the segments' operands. */
+struct ragged {
+    struct boundaries rows;
+    const struct operand *table; /* a batch's operands, task after task; otherwise null */
+    struct survey *survey;       /* null for equal rows */
+    uint64_t serial;
+    struct meeting meeting; /* room for each block */
+    unsigned *fault;
+    unsigned longest_short; /* a longer row is done by blocks, not by a warp */
+};
+
+/* Of the rows' line, for each block. */
+PORTABLE uint64_t part_length(const struct boundaries *rows, unsigned blocks)
+{
+    uint64_t length = (row_position(rows, rows->rows) + blocks - 1) / blocks;
+    return length < LEAST_PART ? (uint64_t)LEAST_PART : length;
+}
 
 /* A float sum's table has a row for each 8 (f32) or 16 (f64) bits of its format. */
 enum { ROWS_F32 = 36, ROWS_F32_PRODUCT = 72, ROWS_F64 = 132, ROWS_F64_PRODUCT = 264 };

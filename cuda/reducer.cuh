@@ -19,6 +19,11 @@ template <int kind_, class T, int type_, int word_, int words_, int place_, bool
     static constexpr bool square = square_;
 };
 
+// The emitter's description of one result, as a type, so that it can choose code.
+template <int... fields> struct Recipe {
+    DEVICE static constexpr recipe value() { return {fields...}; }
+};
+
 struct Tableless {
     DEVICE void spill() {}
     DEVICE void drain(int64_t *) {}

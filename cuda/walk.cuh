@@ -1,4 +1,4 @@
-// A team of threads passing over elements.
+// A block's threads passing over elements.
 #pragma once
 
 #include "arguments.cuh"
@@ -10,30 +10,40 @@ template <class Body> DEVICE void bind(Body &body, const operand *operands, uint
     body.each_array([&](auto &array) { array.bind(operands, begin); });
 }
 
-template <bool storing = true, class Body> DEVICE void visit(Body &body, uint64_t index, uint64_t first)
+template <class Body> DEVICE void visit(Body &body, uint64_t index, uint64_t first)
 {
     body.each_array([&](auto &array) { array.load_one(index, 0); });
     body.element(0, static_cast<int64_t>(first + index));
-    if (storing)
-        body.each_array([&](auto &array) { array.store_one(index, 0); });
+    body.each_array([&](auto &array) { array.store_one(index, 0); });
 }
 
-// Teams of Plan::threads share `count` elements, whose i starts at `first`. Each takes every so manyth tile,
+// The elements of the thread's first `count` packs, the first of which has index i.
+template <class Plan, class Body> DEVICE void compute(Body &body, uint64_t i, int count, unsigned threads)
+{
+#pragma unroll
+    for (int u = 0; u < Plan::unroll; u++)
+        if (u < count)
+#pragma unroll
+            for (int j = 0; j < Plan::lanes; j++)
+                body.element(u * Plan::lanes + j, static_cast<int64_t>(i + (u * threads * Plan::lanes + j)));
+}
+
+// Blocks of Plan::threads share `count` elements, whose i starts at `first`. Each takes every so manyth tile,
 // while `tile_done`, called in step, says so. Single elements before the leading array's first boundary go to the
-// first team, and those after the last whole pack to the last, so each thread meets its own in rising order.
+// first block, and those after the last whole pack to the last, so each thread meets its own in rising order.
 // `prepare` is called, in step too, while the first loads are on their way.
-template <class Plan, bool storing = true, class Body, class Prepare, class TileDone>
+template <class Plan, class Body, class Prepare, class TileDone>
 DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, Prepare prepare, TileDone tile_done)
 {
     constexpr unsigned tile_packs = Plan::threads * Plan::unroll;
-    const unsigned rank = threadIdx.x % Plan::threads;
+    const unsigned rank = threadIdx.x;
     const unsigned head = min(static_cast<uint64_t>(body.head(Plan::alignment)), count);
     const int64_t packs = (count - head) / Plan::lanes, step = int64_t(share.blocks) * tile_packs;
 
     if (__builtin_expect(share.block == 0 && head, 0)) {
         prepare();
         if (rank < head)
-            visit<storing>(body, rank, first);
+            visit(body, rank, first);
     }
     bool prepared = share.block == 0 && head;
     int64_t start = int64_t(share.block) * tile_packs;
@@ -41,21 +51,15 @@ DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, Prepar
         const int here = static_cast<int>(max(min(packs - start, int64_t(tile_packs)), int64_t(0)));
         const int mine = static_cast<int>((here + Plan::threads - 1 - rank) / Plan::threads);
         const uint64_t index = head + (start + rank) * Plan::lanes;
-        body.each_array([&](auto &array) { array.load(index, mine); });
+        body.each_array([&](auto &array) { array.load(index, mine, Plan::threads); });
         if (!prepared)
             prepare();
         prepared = true;
-#pragma unroll
-        for (int u = 0; u < Plan::unroll; u++)
-            if (u < mine)
-#pragma unroll
-                for (int j = 0; j < Plan::lanes; j++)
-                    body.element(u * Plan::lanes + j, static_cast<int64_t>(first + index + (u * Plan::threads * Plan::lanes + j)));
-        if (storing)
-            body.each_array([&](auto &array) { array.store(index, mine); });
+        compute<Plan>(body, first + index, mine, Plan::threads);
+        body.each_array([&](auto &array) { array.store(index, mine, Plan::threads); });
     } while (tile_done() && (start += step) < packs);
 
     const uint64_t last = head + packs * Plan::lanes + rank;
     if (__builtin_expect(Plan::lanes > 1 && share.block == share.blocks - 1 && last < count, 0))
-        visit<storing>(body, last, first);
+        visit(body, last, first);
 }

@@ -1,6 +1,6 @@
 # Each example checks its own answer, so all but summary, which wants a file, are tests too.
 SELF_CHECKING_EXAMPLES = examples/conjugate_gradient examples/exact_sum examples/from_cxx examples/ladder \
-	examples/monte_carlo examples/tasks examples/vector_add
+	examples/monte_carlo examples/sensors examples/tasks examples/vector_add
 check_PROGRAMS += $(SELF_CHECKING_EXAMPLES) examples/summary
 TESTS += $(SELF_CHECKING_EXAMPLES)
 EXTRA_DIST += examples/example.h

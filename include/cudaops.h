@@ -267,6 +267,13 @@ CUDAOPS_API cudaops_status cudaops_kernel_parameters(const cudaops_kernel *kerne
 
 CUDAOPS_API cudaops_status cudaops_run(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t count, const cudaops_arg args[]);
 
+/* Runs the kernel once for each task, on n[task] elements. `args` holds `count` arguments for each task in turn. */
+CUDAOPS_API cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *kernel, size_t tasks, const size_t n[], size_t count, const cudaops_arg args[]);
+
+/* Runs it on each segment of arrays of n elements. `offsets` holds segments + 1 integers of 32 or 64 bits, or is
+ * CUDAOPS_ARG(NULL) for equal rows. Each result is an array with an entry for each segment. */
+CUDAOPS_API cudaops_status cudaops_run_segments(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t segments, cudaops_arg offsets, size_t count, const cudaops_arg args[]);
+
 #ifdef __cplusplus
 }
 #endif

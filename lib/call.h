@@ -21,13 +21,29 @@ struct argument {
     int gpu;
 };
 
+/* What makes a call one of segments, or a batch. */
+struct rows {
+    size_t count;
+    const size_t *lengths;     /* a batch's; NULL for segments */
+    cudaops_parameter offsets; /* their type is CUDAOPS_TYPE_UNCHECKED if there are none */
+};
+
 struct call {
     const cudaops_kernel *kernel;
-    size_t n;
-    struct argument *arguments; /* one for each parameter */
+    size_t n;                /* for a batch, of all its tasks together */
+    const struct rows *rows; /* NULL for a flat call */
+    /* One for each parameter. Segments add their offsets, and a batch has each task's in turn. */
+    struct argument *arguments;
+    size_t argument_count;
     unsigned places[3];         /* of the arguments, by cudaops_role */
     unsigned *faults;           /* a call that blocks adds its enum fault here */
 };
+
+static inline const cudaops_parameter *parameter_of(const struct call *call, size_t argument)
+{
+    size_t count = (size_t)call->kernel->parameter_count;
+    return argument < count ? &call->kernel->parameters[argument] : call->rows->lengths ? &call->kernel->parameters[argument % count] : &call->rows->offsets;
+}
 
 static inline char *element_at(const struct argument *argument, size_t index) { return argument->address + (ptrdiff_t)index * argument->stride; }
 
@@ -35,6 +51,11 @@ static inline char *element_at(const struct argument *argument, size_t index) { 
 static inline char *argument_start(const struct argument *argument) { return argument->stride < 0 ? element_at(argument, argument->count - 1) : argument->address; }
 
 static inline size_t argument_span(const struct argument *argument) { return (argument->count - 1) * (size_t)magnitude_of(argument->stride) + argument->size; }
+
+static inline bool spans_overlap(const struct argument *a, const struct argument *b)
+{
+    return a->count && b->count && (uintptr_t)argument_start(a) < (uintptr_t)argument_start(b) + argument_span(b) && (uintptr_t)argument_start(b) < (uintptr_t)argument_start(a) + argument_span(a);
+}
 
 static inline unsigned all_places(const struct call *call) { return call->places[0] | call->places[1] | call->places[2]; }
 
@@ -45,7 +66,13 @@ static inline bool call_can_queue(const struct call *call) { return !((call->pla
 cudaops_status check_counts(const cudaops_kernel *kernel, size_t n, size_t count);
 /* Fills `out` for an argument of `count` elements. */
 cudaops_status check_argument(const cudaops_parameter *parameter, const cudaops_arg *arg, size_t count, struct argument *out);
-cudaops_status check_overlaps(const cudaops_kernel *kernel, const struct argument arguments[]);
+cudaops_status check_overlaps(const struct call *call);
+
+/* Refuses the two if they overlap, one is written, and they are not one task's input and its output in place. */
+cudaops_status check_pair(const struct call *call, size_t a, size_t b);
+
+/* batch_overlap.c */
+cudaops_status check_batch_overlaps(const struct call *call);
 
 /* overlap.c */
 bool arguments_overlap(const struct argument *a, const struct argument *b);
@@ -62,8 +89,9 @@ void elements_flush(void);
 bool elements_outgrow_cache(const cudaops_kernel *kernel, const struct argument arguments[], int output);
 
 /* mirror.c: runs the call with host copies of those arguments that are in device memory and have one of the
- * roles, a set of 1 << cudaops_role. */
-cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsigned roles, cudaops_status (*run)(cudaops_context *, const struct call *));
+ * roles: a set of 1 << cudaops_role, and MIRROR_OFFSETS. */
+enum { MIRROR_OFFSETS = 1 << 3 };
+cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsigned roles, run_call *run);
 
 /* route.c */
 cudaops_status call_dispatch(cudaops_context *ctx, struct call *call);

@@ -44,22 +44,33 @@ cudaops_status check_argument(const cudaops_parameter *parameter, const cudaops_
     return CUDAOPS_OK;
 }
 
-/* An output may be exactly an input of the same type. */
-static bool is_in_place(const cudaops_parameter *output, const struct argument *to, const cudaops_parameter *input, const struct argument *from)
+/* An output may be exactly an input. But not a segment's result, which would land on another's element. */
+static bool is_in_place(const struct call *call, size_t output, size_t input)
 {
-    return !input->written && input->type == output->type && to->address == from->address && to->stride == from->stride && to->count == from->count;
+    const cudaops_parameter *written = parameter_of(call, output), *read = parameter_of(call, input);
+    const struct argument *to = &call->arguments[output], *from = &call->arguments[input];
+    size_t count = (size_t)call->kernel->parameter_count;
+    return !read->written && read->type == written->type && to->address == from->address && to->stride == from->stride && to->count == from->count &&
+           (!call->rows || (output / count == input / count && (call->rows->lengths || read->role == written->role)));
 }
 
-cudaops_status check_overlaps(const cudaops_kernel *kernel, const struct argument arguments[])
+cudaops_status check_pair(const struct call *call, size_t a, size_t b)
 {
-    const cudaops_parameter *parameters = kernel->parameters;
-    for (int out = 0; out < kernel->parameter_count; out++) {
-        if (!parameters[out].written)
-            continue;
-        for (int other = 0; other < kernel->parameter_count; other++)
-            if ((other > out || !parameters[other].written) && arguments_overlap(&arguments[out], &arguments[other]) &&
-                !is_in_place(&parameters[out], &arguments[out], &parameters[other], &arguments[other]))
-                return fail(INVALID, "%.40s overlaps %.40s; an output must be apart from the other arguments, or exactly an input of its type", parameters[out].name, parameters[other].name);
-    }
+    size_t output = parameter_of(call, a)->written ? a : b, other = a + b - output, count = (size_t)call->kernel->parameter_count;
+    if (!parameter_of(call, output)->written || is_in_place(call, output, other) || !arguments_overlap(&call->arguments[a], &call->arguments[b]))
+        return CUDAOPS_OK;
+    const char *cure = "an output must be apart from the other arguments, or exactly an input of its type";
+    if (call->rows && call->rows->lengths)
+        return fail(INVALID, "%.40s of task %zu overlaps %.40s of task %zu; %s and task", parameter_of(call, output)->name, output / count, parameter_of(call, other)->name, other / count, cure);
+    return fail(INVALID, "%.40s overlaps %.40s; %s", parameter_of(call, output)->name, parameter_of(call, other)->name, cure);
+}
+
+cudaops_status check_overlaps(const struct call *call)
+{
+    const struct argument *arguments = call->arguments;
+    for (size_t output = 0; output < (size_t)call->kernel->parameter_count; output++)
+        for (size_t other = 0; call->kernel->parameters[output].written && other < call->argument_count; other++)
+            if (other != output && spans_overlap(&arguments[output], &arguments[other]))
+                TRY(check_pair(call, output, other));
     return CUDAOPS_OK;
 }

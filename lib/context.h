@@ -10,9 +10,12 @@
 
 struct call;
 
+typedef cudaops_status run_call(cudaops_context *ctx, const struct call *call);
+
 struct backend {
     const char *name;
-    cudaops_status (*run)(cudaops_context *ctx, const struct call *call);
+    run_call *run;
+    run_call *run_rows; /* segments, or a batch */
 };
 
 struct platform {

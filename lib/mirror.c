@@ -5,10 +5,10 @@
 #include <stdlib.h>
 
 /* A copy's elements are adjacent, and lie in the order of the original's addresses. */
-static cudaops_status make_copy(cudaops_context *ctx, const struct argument *original, bool read, struct argument *copy, void **memory)
+static cudaops_status make_copy(cudaops_context *ctx, const struct argument *original, bool read, struct argument *copy)
 {
     size_t size = original->size, count = original->stride ? original->count : 1;
-    char *start = *memory = reallocarray(NULL, count, size);
+    char *start = reallocarray(NULL, count, size);
     if (!start)
         return fail_host_memory();
     copy->place = PLACE_MALLOC;
@@ -17,32 +17,35 @@ static cudaops_status make_copy(cudaops_context *ctx, const struct argument *ori
     return read ? gpu_transfer(ctx, original, start, false) : CUDAOPS_OK;
 }
 
-cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsigned roles, cudaops_status (*run)(cudaops_context *, const struct call *))
+cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsigned roles, run_call *run)
 {
-    const cudaops_parameter *parameters = call->kernel->parameters;
-    int count = call->kernel->parameter_count;
-    struct argument copies[count];
-    void *memory[count];
+    struct argument *copies = reallocarray(NULL, call->argument_count, sizeof *copies);
+    if (!copies)
+        return fail_host_memory();
     struct call mirrored = *call;
-    mirrored.arguments = copies;
+    mirrored.arguments = memcpy(copies, call->arguments, call->argument_count * sizeof *copies);
+    memset(mirrored.places, 0, sizeof mirrored.places);
 
     cudaops_status status = CUDAOPS_OK;
-    for (int p = 0; p < count; p++) {
-        copies[p] = call->arguments[p];
-        memory[p] = NULL;
-        if (status == CUDAOPS_OK && copies[p].place == PLACE_DEVICE && roles >> parameters[p].role & 1)
-            status = make_copy(ctx, &call->arguments[p], parameters[p].read, &copies[p], &memory[p]);
-        if (memory[p])
-            mirrored.places[parameters[p].role] = (mirrored.places[parameters[p].role] & ~(unsigned)PLACE_DEVICE) | PLACE_MALLOC;
+    for (size_t a = 0; a < call->argument_count && status == CUDAOPS_OK; a++) {
+        const cudaops_parameter *parameter = parameter_of(call, a);
+        bool offsets = call->rows && parameter == &call->rows->offsets;
+        /* Segments need not cover their arrays, and the rest must come back as it was. */
+        if (copies[a].place == PLACE_DEVICE && roles & (offsets ? MIRROR_OFFSETS : 1U << parameter->role))
+            status = make_copy(ctx, &call->arguments[a], parameter->read || (call->rows && call->rows->offsets.type), &copies[a]);
+        mirrored.places[parameter->role] |= copies[a].place;
     }
     if (status == CUDAOPS_OK)
         status = run(ctx, &mirrored);
     /* After a fault, parts of the copies may never have been written. */
     bool whole = !(*call->faults & ~(unsigned)FAULT_EMPTY);
-    for (int p = 0; p < count; p++) {
-        if (status == CUDAOPS_OK && whole && memory[p] && parameters[p].written)
-            status = gpu_transfer(ctx, &call->arguments[p], memory[p], true);
-        free(memory[p]);
+    for (size_t a = 0; a < call->argument_count; a++) {
+        if (copies[a].place == call->arguments[a].place)
+            continue;
+        if (status == CUDAOPS_OK && whole && parameter_of(call, a)->written)
+            status = gpu_transfer(ctx, &call->arguments[a], argument_start(&copies[a]), true);
+        free(argument_start(&copies[a]));
     }
+    free(copies);
     return status;
 }

@@ -38,13 +38,8 @@ static bool combs_overlap(struct comb a, struct comb b)
 
 bool arguments_overlap(const struct argument *a, const struct argument *b)
 {
-    if (!a->count || !b->count)
+    if (!spans_overlap(a, b))
         return false;
-    uintptr_t a_start = (uintptr_t)argument_start(a), b_start = (uintptr_t)argument_start(b);
-    if (a_start + argument_span(a) <= b_start || b_start + argument_span(b) <= a_start)
-        return false;
-    if (a_start == b_start)
-        return true;
     struct comb left = comb_of(a), right = comb_of(b);
     return left.step > right.step ? combs_overlap(left, right) : combs_overlap(right, left);
 }

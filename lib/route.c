@@ -8,17 +8,11 @@
 
 static cudaops_status locate(struct call *call)
 {
-    const cudaops_kernel *kernel = call->kernel;
-    bool cuda = gpu_may_own_memory();
-    for (int p = 0; p < kernel->parameter_count; p++) {
-        struct argument *argument = &call->arguments[p];
-        if (argument->count && !argument->place) {
-            argument->place = PLACE_MALLOC;
-            if (cuda)
-                TRY(gpu_locate(argument, kernel->parameters[p].name));
-        }
-        call->places[kernel->parameters[p].role] |= argument->place;
-    }
+    if (gpu_may_own_memory())
+        return gpu_locate(call);
+    for (size_t a = 0; a < call->argument_count; a++)
+        if (call->arguments[a].count)
+            call->places[parameter_of(call, a)->role] = call->arguments[a].place = PLACE_MALLOC;
     return CUDAOPS_OK;
 }
 
@@ -42,17 +36,20 @@ static void log_route(const cudaops_context *ctx, const struct call *call, const
             backend->name, queued ? ", queued" : "");
 }
 
+static run_call *entry_for(const struct backend *backend, const struct call *call) { return call->rows ? backend->run_rows : backend->run; }
+
 /* The host reads CUDA's memory only after the work that may be writing it. */
 static cudaops_status run_on_host(cudaops_context *ctx, const struct call *call)
 {
     if (ctx->queue)
         TRY(context_platform(ctx)->wait(ctx, NULL));
     if (!(all_places(call) & PLACES_OF_CUDA))
-        return ctx->host_backend->run(ctx, call);
-    for (int p = 0; p < call->kernel->parameter_count; p++)
-        if (call->arguments[p].place & PLACES_OF_CUDA)
-            TRY(gpu_settle(call->arguments[p].gpu));
-    return run_mirrored(ctx, call, ~0U, ctx->host_backend->run);
+        return entry_for(ctx->host_backend, call)(ctx, call);
+    int settled = NONE;
+    for (size_t a = 0; a < call->argument_count; a++)
+        if (call->arguments[a].place & PLACES_OF_CUDA && call->arguments[a].gpu != settled)
+            TRY(gpu_settle(settled = call->arguments[a].gpu));
+    return run_mirrored(ctx, call, ~0U, entry_for(ctx->host_backend, call));
 }
 
 /* Whether a GPU's stream would have queued this call: on the host, memory from cudaops_alloc stands for CUDA's.
@@ -60,8 +57,8 @@ static cudaops_status run_on_host(cudaops_context *ctx, const struct call *call)
 static bool would_be_queued(const struct call *call)
 {
     struct allocation allocation;
-    for (int p = 0; p < call->kernel->parameter_count; p++)
-        if (call->kernel->parameters[p].role != CUDAOPS_ROLE_SCALAR && call->arguments[p].place == PLACE_MALLOC && !allocations_find(call->arguments[p].address, &allocation))
+    for (size_t a = 0; a < call->argument_count; a++)
+        if (parameter_of(call, a)->role != CUDAOPS_ROLE_SCALAR && call->arguments[a].place == PLACE_MALLOC && !allocations_find(call->arguments[a].address, &allocation))
             return false;
     return true;
 }
@@ -69,7 +66,7 @@ static bool would_be_queued(const struct call *call)
 cudaops_status call_dispatch(cudaops_context *ctx, struct call *call)
 {
     TRY(context_resolve(&ctx));
-    if (call->n == 0 && !call->kernel->result_count)
+    if (call->rows ? call->rows->count == 0 : call->n == 0 && !call->kernel->result_count)
         return CUDAOPS_OK;
     TRY(locate(call));
     const struct backend *backend = choose_backend(ctx, call);
@@ -78,8 +75,10 @@ cudaops_status call_dispatch(cudaops_context *ctx, struct call *call)
 
     unsigned faults = 0;
     call->faults = &faults;
-    cudaops_status status = backend == ctx->host_backend ? run_on_host(ctx, call) : backend->run(ctx, call);
+    cudaops_status status = backend == ctx->host_backend ? run_on_host(ctx, call) : entry_for(backend, call)(ctx, call);
     call->faults = NULL;
+    if (call->rows)
+        faults &= ~(unsigned)FAULT_EMPTY;
     if (status != CUDAOPS_OK || !faults)
         return status;
     if (!ctx->is_stream || context_platform(ctx) != &host_platform || !would_be_queued(call))

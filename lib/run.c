@@ -15,8 +15,9 @@ static cudaops_status run_flat(cudaops_context *ctx, const cudaops_kernel *kerne
         if (by_value && parameter->role == CUDAOPS_ROLE_SCALAR)
             arguments[p].place = PLACE_MALLOC;
     }
-    TRY(check_overlaps(kernel, arguments));
-    return call_dispatch(ctx, &(struct call){.kernel = kernel, .n = n, .arguments = arguments});
+    struct call call = {.kernel = kernel, .n = n, .arguments = arguments, .argument_count = count};
+    TRY(check_overlaps(&call));
+    return call_dispatch(ctx, &call);
 }
 
 cudaops_status cudaops_run(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t count, const cudaops_arg args[])

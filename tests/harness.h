@@ -26,6 +26,8 @@ enum devices {
 extern cudaops_context *ctx;
 extern const char *device;
 bool on_gpu(void);
+/* By how much to multiply a property test's rounds: CUDAOPS_TEST_EFFORT, or 1. */
+unsigned test_effort(void);
 
 void register_test(const char *name, unsigned devices, void (*run)(void));
 #define TEST(name, devices) \

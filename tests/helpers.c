@@ -47,6 +47,12 @@ bool on_gpu(void)
     return opened.gpu >= 0;
 }
 
+unsigned test_effort(void)
+{
+    const char *effort = getenv("CUDAOPS_TEST_EFFORT");
+    return effort && strtol(effort, NULL, 10) > 0 ? (unsigned)strtol(effort, NULL, 10) : 1;
+}
+
 bool same_real(double a, double b) { return ulps_apart(CUDAOPS_TYPE_F64, &a, &b) == 0; }
 
 void *memory_of(int kind, size_t bytes, const void *from)

@@ -6,8 +6,9 @@ AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' TEST_FLAGS='$(WARNING_FLAG
 	XDG_CACHE_HOME='$(abs_builddir)/tests/cache-home' \
 	ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 TSAN_OPTIONS=allocator_may_return_null=1;
 
-TEST_SCRIPT_FILES = tests/command.sh tests/library.sh
-EXTRA_DIST += $(TEST_SCRIPT_FILES) tests/missing.sh tests/tap.sh
+TEST_SCRIPT_FILES = tests/command.sh tests/library.sh tests/mpi.sh
+EXTRA_DIST += $(TEST_SCRIPT_FILES) tests/fuzz.c tests/fuzz-corpus tests/missing.sh tests/mpi_sums.c \
+	tests/oracle_prelude.h tests/tap.sh
 TESTS += $(TEST_SCRIPT_FILES)
 
 check_PROGRAMS += tests/unload
@@ -15,16 +16,22 @@ tests_unload_LDADD = -ldl
 
 if HAVE_TEST_LIBRARIES
 check_LTLIBRARIES = tests/libharness.la
-tests_libharness_la_SOURCES = tests/exact.c tests/exact.h tests/harness.c tests/harness.h tests/helpers.c
+tests_libharness_la_SOURCES = tests/exact.c tests/exact.h tests/harness.c tests/harness.h tests/helpers.c \
+	tests/random_kernels.c tests/random_kernels.h
 tests_libharness_la_LIBADD = tools/libsweep.la $(TEST_LIBS)
 AM_CPPFLAGS += $(TEST_CFLAGS)
 HARNESS = tests/libharness.la $(LDADD)
 
 SUITES = tests/sweep.test tests/sums.test tests/vectors.test tests/builtins.test tests/arguments.test \
-	tests/contexts.test tests/streams.test tests/process.test tests/cxx.test
+	tests/contexts.test tests/streams.test tests/process.test tests/cxx.test tests/language.test \
+	tests/maths.test tests/oracle.test tests/rows.test
 tests_arguments_test_LDADD = $(HARNESS)
 tests_builtins_test_LDADD = $(HARNESS)
 tests_contexts_test_LDADD = $(HARNESS)
+tests_language_test_LDADD = $(HARNESS)
+tests_maths_test_LDADD = $(HARNESS)
+tests_oracle_test_LDADD = $(HARNESS) -ldl
+tests_rows_test_LDADD = $(HARNESS)
 tests_process_test_LDADD = $(HARNESS)
 tests_streams_test_LDADD = $(HARNESS)
 tests_sums_test_LDADD = $(HARNESS)
@@ -33,7 +40,9 @@ tests_vectors_test_LDADD = $(HARNESS)
 tests_cxx_test_SOURCES = tests/cxx.cpp
 
 if CUDA
-SUITES += tests/guest.test
+SUITES += tests/guest.test tests/nvrtc.test
+tests_nvrtc_test_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+tests_nvrtc_test_LDADD = tests/libharness.la lib/libinternal.la
 tests_guest_test_SOURCES = tests/guest.c cuda/test_kernels.cu cuda/test_kernels.h
 nodist_EXTRA_tests_guest_test_SOURCES = link-as.cpp
 tests_guest_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)

@@ -43,9 +43,14 @@ PORTABLE void store_bits(void *to, int type, uint64_t bits)
     }
 }
 
+PORTABLE bool integer_fits(int type, bool negative, uint64_t magnitude)
+{
+    return negative ? type_is_signed(type) && magnitude - 1 <= type_limit(type) : magnitude <= type_limit(type);
+}
+
 PORTABLE unsigned store_integer(void *to, int type, bool negative, uint64_t magnitude)
 {
-    if (negative ? !type_is_signed(type) || magnitude - 1 > type_limit(type) : magnitude > type_limit(type))
+    if (!integer_fits(type, negative, magnitude))
         return FAULT_RESULT;
     store_bits(to, type, negative ? 0 - magnitude : magnitude);
     return 0;
@@ -62,16 +67,19 @@ PORTABLE unsigned finish_integer_sum(void *to, int type, const int64_t *words, i
     return store_integer(to, type, m.negative, value);
 }
 
-PORTABLE unsigned finish_extreme(void *to, struct recipe recipe, uint64_t key)
+/* The bits of a minimum or maximum in the result's type. Returns its faults. */
+PORTABLE unsigned extreme_bits(struct recipe recipe, uint64_t key, uint64_t *bits)
 {
-    uint64_t bits = value_of_key(key, recipe.term_type, recipe.reduction == RESULT_MIN);
-    if (type_is_float(recipe.type)) {
-        bool nan = (bits & ~sign_bit(recipe.term_type)) > infinity_bits(recipe.term_type);
-        store_bits(to, recipe.type, nan ? nan_bits(recipe.type) : recipe.type == recipe.term_type ? bits : widen_bits((uint32_t)bits));
-        return 0;
+    *bits = value_of_key(key, recipe.term_type, recipe.reduction == RESULT_MIN);
+    if (!type_is_float(recipe.type)) {
+        bool negative = type_is_signed(recipe.term_type) && (int64_t)*bits < 0;
+        return integer_fits(recipe.type, negative, negative ? 0 - *bits : *bits) ? 0 : FAULT_RESULT;
     }
-    bool negative = type_is_signed(recipe.term_type) && (int64_t)bits < 0;
-    return store_integer(to, recipe.type, negative, negative ? 0 - bits : bits);
+    if ((*bits & ~sign_bit(recipe.term_type)) > infinity_bits(recipe.term_type))
+        *bits = nan_bits(recipe.type);
+    else if (recipe.type != recipe.term_type)
+        *bits = widen_bits((uint32_t)*bits);
+    return 0;
 }
 
 /* What a reduction other than a sum gives over no elements. */
@@ -107,6 +115,8 @@ PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *s
         store_bits(to, recipe.type, empty_bits(recipe));
         return FAULT_EMPTY;
     }
+    uint64_t bits;
+    unsigned fault;
     switch (recipe.reduction) {
     case RESULT_MEAN:
         store_bits(to, recipe.type, round_sum(words, format, n, recipe.type, work));
@@ -116,7 +126,9 @@ PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *s
         return 0;
     case RESULT_MIN:
     case RESULT_MAX:
-        return finish_extreme(to, recipe, (uint64_t)words[0]);
+        fault = extreme_bits(recipe, (uint64_t)words[0], &bits);
+        store_bits(to, recipe.type, bits);
+        return fault;
     default:
         return store_integer(to, recipe.type, false, ~(uint64_t)words[1]);
     }

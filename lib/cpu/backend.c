@@ -1,4 +1,6 @@
 /* The CPU back end: the interpreter on as many threads as the work is worth. */
+#include "cpu/backend.h"
+
 #include "cpu/interpreter.h"
 #include "float_mode.h"
 #include "slicer.h"
@@ -20,7 +22,7 @@ static cudaops_status interpret(const struct call *call, struct piece *piece, vo
     return status;
 }
 
-static size_t piece_length(const struct program *program, size_t n, unsigned threads)
+size_t cpu_piece_length(const struct program *program, size_t n, unsigned threads)
 {
     if (n <= TILE)
         return TILE;
@@ -29,11 +31,11 @@ static size_t piece_length(const struct program *program, size_t n, unsigned thr
     return (length / TILE + 1) * TILE;
 }
 
-static cudaops_status run(cudaops_context *ctx, const struct call *call)
+cudaops_status cpu_run(cudaops_context *ctx, const struct call *call)
 {
     const struct program *program;
     TRY(program_of(call->kernel, &program));
-    return slicer_run(call, piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret, (void *)program);
+    return slicer_run(call, cpu_piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret, (void *)program);
 }
 
-const struct backend cpu_backend = {"cpu", run};
+const struct backend cpu_backend = {"cpu", cpu_run, cpu_run_rows};

@@ -29,7 +29,9 @@ static void repeat(char *to, const void *value, size_t size, size_t count)
 
 static void run_leaf(struct interpreter *interpreter, const struct node *node, char *out, size_t count, size_t i)
 {
-    if (node->operation == OP_index) {
+    if (node->operation == OP_index && interpreter->indices) {
+        memcpy(out, interpreter->indices, count * sizeof(int64_t));
+    } else if (node->operation == OP_index) {
         for (size_t j = 0; j < count; j++)
             ((int64_t *)out)[j] = (int64_t)(i + j);
     } else if (node->operation == OP_parameter) {
@@ -65,16 +67,15 @@ cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_
     return CUDAOPS_OK;
 }
 
-static void run_tile(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)
+/* Returns whether the outputs are stored already. */
+static inline bool compute(struct interpreter *interpreter, size_t first, size_t count, size_t i)
 {
     const cudaops_kernel *kernel = interpreter->kernel;
     const struct program *program = interpreter->program;
     char **slots = interpreter->slots;
-
-    for (int p = 0; p < kernel->parameter_count; p++) {
+    for (int k = 0; k < program->input_count; k++) {
+        int p = program->inputs[k];
         const struct argument *array = &interpreter->arguments[p];
-        if (kernel->parameters[p].role != CUDAOPS_ROLE_ARRAY || !kernel->parameters[p].read)
-            continue;
         if (array->stride == array->size && !program->buffered[p])
             slots[p] = element_at(array, first);
         else
@@ -87,12 +88,41 @@ static void run_tile(struct interpreter *interpreter, size_t first, size_t count
         bool last = s == program->step_count - 1;
         run_step(interpreter, &program->steps[s], direct && last ? element_at(output, first) : slots[program->steps[s].out], count, i);
     }
-    for (int r = 0; r < kernel->reducer_count; r++) {
-        const struct reducer_step *step = &program->reducers[r];
-        step->run(state + step->word, slots[step->operands[0]], step->operands[1] == NONE ? NULL : slots[step->operands[1]], count, i);
+    return direct;
+}
+
+void interpreter_reduce(const struct interpreter *interpreter, size_t from, size_t count, size_t i, int64_t *state)
+{
+    for (int r = 0; r < interpreter->kernel->reducer_count; r++) {
+        const struct reducer_step *step = &interpreter->program->reducers[r];
+        step->run(state + step->word, interpreter_terms(interpreter, r, 0, from), step->operands[1] == NONE ? NULL : interpreter_terms(interpreter, r, 1, from), count, i);
     }
-    for (int s = 0; s < kernel->store_count && !direct; s++)
-        (s == 0 && interpreter->streaming ? elements_stream : elements_scatter)(&interpreter->arguments[kernel->stores[s].parameter], first, count, slots[program->stored[s]]);
+}
+
+static inline void store(const struct interpreter *interpreter, size_t first, size_t count)
+{
+    const cudaops_kernel *kernel = interpreter->kernel;
+    for (int s = 0; s < kernel->store_count; s++)
+        (s == 0 && interpreter->streaming ? elements_stream : elements_scatter)(&interpreter->arguments[kernel->stores[s].parameter], first, count, interpreter->slots[interpreter->program->stored[s]]);
+}
+
+void interpreter_tile(struct interpreter *interpreter, size_t first, size_t count, const int64_t *indices, void (*reduce)(void *), void *data)
+{
+    interpreter->indices = indices;
+    interpreter->streaming = false;
+    bool stored = compute(interpreter, first, count, 0);
+    interpreter->indices = NULL;
+    reduce(data);
+    if (!stored)
+        store(interpreter, first, count);
+}
+
+static inline void run_tile(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)
+{
+    if (compute(interpreter, first, count, i))
+        return;
+    interpreter_reduce(interpreter, 0, count, i, state);
+    store(interpreter, first, count);
 }
 
 void interpreter_run(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)

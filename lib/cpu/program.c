@@ -47,6 +47,7 @@ static void add_step(struct layout *layout, int number)
     const struct node *nodes = layout->kernel->nodes, *node = &nodes[number];
     struct step *step = &program->steps[program->step_count++];
     step->node = node;
+    program->indexed |= node->operation == OP_index;
 
     /* The slot is taken before the operands' are given up: a conversion cannot work in place. */
     if (node->operation == OP_parameter)
@@ -81,7 +82,7 @@ static void lay_out(struct layout *layout)
     program->uniform_steps = program->step_count;
     for (int k = 0; k < kernel->node_count; k++)
         if (is_array(&kernel->nodes[k]))
-            layout->slot[k] = (int)kernel->nodes[k].value;
+            layout->slot[k] = program->inputs[program->input_count++] = (int)kernel->nodes[k].value;
         else if (!kernel->nodes[k].uniform)
             add_step(layout, k);
 
@@ -89,7 +90,8 @@ static void lay_out(struct layout *layout)
         const struct reducer *reducer = &kernel->reducers[r];
         reducer_table *table = reducer->kind <= REDUCE_WORDS ? isa_best()->sums : isa_best()->extremes;
         program->reducers[r] = (struct reducer_step){(*table)[reducer->kind][reducer->type], reducer->word,
-            {layout->slot[reducer->operands[0]], reducer->operands[1] == NONE ? NONE : layout->slot[reducer->operands[1]]}};
+            {layout->slot[reducer->operands[0]], reducer->operands[1] == NONE ? NONE : layout->slot[reducer->operands[1]]},
+ {type_info[reducer->type].size, reducer->kind >= REDUCE_ARGMIN ? 1 : type_info[reducer->type].size}};
     }
     for (int s = 0; s < kernel->store_count; s++) {
         program->stored[s] = layout->slot[kernel->stores[s].node];

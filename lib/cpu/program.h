@@ -25,7 +25,10 @@ struct program {
     struct reducer_step {
         reducer_loop *run;
         int word, operands[2];
+        size_t sizes[2];
     } reducers[MAX_REDUCERS];
+    bool indexed; /* whether it reads i */
+    int input_count, inputs[MAX_PARAMETERS]; /* the arrays that are read */
     int stored[MAX_PARAMETERS];    /* the slot of each store's value */
     bool buffered[MAX_PARAMETERS]; /* an input that a store copies, and that another store might overwrite first */
     struct step steps[];

@@ -15,7 +15,7 @@ bool gpu_lost_to_fork(void) { return false; }
 
 bool gpu_may_own_memory(void) { return false; }
 
-cudaops_status gpu_locate(struct argument *argument, const char *name) { return fail_absent(); }
+cudaops_status gpu_locate(struct call *call) { return fail_absent(); }
 
 cudaops_status gpu_settle(int gpu) { return fail_absent(); }
 

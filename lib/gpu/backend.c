@@ -1,12 +1,13 @@
 /* The GPU back end: a flat call is queued, run and waited for, or staged. */
+#include "gpu/ragged.h"
 #include "gpu/staging.h"
 
 static cudaops_status check_gpus(const cudaops_context *ctx, const struct call *call)
 {
-    for (int p = 0; p < call->kernel->parameter_count; p++) {
-        const struct argument *argument = &call->arguments[p];
+    for (size_t a = 0; a < call->argument_count; a++) {
+        const struct argument *argument = &call->arguments[a];
         if (argument->place == PLACE_DEVICE && argument->gpu != ctx->gpu)
-            return fail(INVALID, "%.40s is on GPU %d, but the context uses GPU %d; open \"cuda:%d\"", call->kernel->parameters[p].name, argument->gpu, ctx->gpu, argument->gpu);
+            return fail(INVALID, "%.40s is on GPU %d, but the context uses GPU %d; open \"cuda:%d\"", parameter_of(call, a)->name, argument->gpu, ctx->gpu, argument->gpu);
     }
     return CUDAOPS_OK;
 }
@@ -49,6 +50,8 @@ static cudaops_status run_in_scope(cudaops_context *ctx, const struct scope *sco
     if (call->kernel->builtin == &builtins[BUILTIN_copy_u8] && call_can_queue(call))
         return copy(scope, call);
     TRY(check_gpus(ctx, call));
+    if (call->rows)
+        return gpu_run_rows(ctx, scope, call);
 
     struct launcher launcher;
     TRY(launcher_start(&launcher, scope, ctx, call));
@@ -70,4 +73,4 @@ static cudaops_status run(cudaops_context *ctx, const struct call *call)
     return scope_leave(&scope, run_in_scope(ctx, &scope, call));
 }
 
-const struct backend gpu_backend = {"cuda", run};
+const struct backend gpu_backend = {"cuda", run, run};

@@ -151,7 +151,7 @@ static cudaops_status load_users(const struct device *device, const cudaops_kern
 static cudaops_status make_entry(struct device *device, const cudaops_kernel *kernel, enum skeleton skeleton, bool log, struct entry *entry)
 {
     struct shape *shape = &entry->shape;
-    *shape = shape_of(kernel);
+    *shape = shape_of(kernel, skeleton);
     if (shape->shared_bytes + SHARED_OVERHEAD > (size_t)device->shared_bytes)
         return fail(UNSUPPORTED, "the kernel's sums need %zu bytes of shared memory, above this GPU's limit of %d; split the kernel", shape->shared_bytes + SHARED_OVERHEAD, device->shared_bytes);
     if (!entry->module)

@@ -27,6 +27,7 @@ struct device {
     CUmodule builtin_modules[TYPE_COUNT];
     _Atomic(struct code *) builtin_code[BUILTIN_COUNT];
     struct code *user_code;
+    _Atomic(CUfunction) survey;
 
     struct device *replaced;
 };
@@ -39,6 +40,7 @@ struct gpu_stream {
     bool shared; /* the caller has the stream too, and may queue work on it */
     bool busy;   /* we have queued work since the last wait */
     bool spanning;
+    struct slot *borrowed; /* the latest first */
 
     /* The scratch of the calls in the latest capture, which belongs to that graph. */
     struct slot *capture_slot;

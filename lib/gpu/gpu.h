@@ -13,8 +13,8 @@ bool gpu_lost_to_fork(void);
 
 /* False until something in the process has started CUDA. Asking does not start it. */
 bool gpu_may_own_memory(void);
-/* Sets the place and GPU of a non-empty argument, if CUDA owns it. */
-cudaops_status gpu_locate(struct argument *argument, const char *name);
+/* Sets the place and GPU of each argument that has none yet, and the call's places. */
+cudaops_status gpu_locate(struct call *call);
 /* Waits for this thread's work on the GPU's default streams. */
 cudaops_status gpu_settle(int gpu);
 /* Copies an argument in device memory to or from adjacent host elements, in the order of their addresses. */

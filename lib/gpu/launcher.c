@@ -19,7 +19,7 @@ cudaops_status launcher_start(struct launcher *launcher, const struct scope *sco
     const struct builtin *builtin = call->kernel->builtin;
     cudaops_strategy strategy = ctx->shape.strategy;
     bool named = strategy != CUDAOPS_STRATEGY_TUNED && builtin && builtin->ladder == (strategy < CUDAOPS_STRATEGY_SERIAL ? LADDER_MAP : LADDER_SUM);
-    *launcher = (struct launcher){.ctx = ctx, .call = call};
+    *launcher = (struct launcher){.ctx = ctx, .call = call, .multiprocessors = scope->device->description.processors};
     if (named)
         launcher->shape = ctx->shape;
     return code_entry(scope, call->kernel, named ? SKELETON_LADDER : SKELETON_FLAT, ctx->log, &launcher->entry);
@@ -32,18 +32,6 @@ size_t launcher_limit(const struct launcher *launcher)
     if (launcher->shape.strategy == CUDAOPS_STRATEGY_PER_ELEMENT)
         return (size_t)INT32_MAX * launcher->shape.threads;
     return (size_t)INT32_MAX * (size_t)launcher->entry->shape.threads;
-}
-
-struct operand operand_of(const cudaops_parameter *parameter, const struct argument *argument, size_t first)
-{
-    if (parameter->role == CUDAOPS_ROLE_ARRAY)
-        return (struct operand){(uintptr_t)argument->address + first * (size_t)argument->stride, argument->stride};
-    if (parameter->role == CUDAOPS_ROLE_RESULT)
-        return (struct operand){(uintptr_t)argument->address, argument->stride};
-    struct operand operand = {(uintptr_t)argument->address, argument->place != PLACE_MALLOC};
-    if (!operand.stride)
-        memcpy(&operand.address, argument->address, argument->size);
-    return operand;
 }
 
 struct grid {
@@ -70,6 +58,8 @@ static struct grid grid_of(const struct launcher *launcher, size_t count)
     if (launcher->call->kernel->reducer_count) {
         size_t waves = least(blocks / TILES_A_BLOCK / resident, MAX_WAVES);
         blocks = least(blocks, resident * (waves ? waves : 1));
+        if (count <= MAX_TALLY_TERMS) /* the blocks' atomics would take longer than their loads */
+            blocks = least(blocks, 2 * (size_t)launcher->multiprocessors);
         blocks = shape->places ? least(blocks, MAX_PARTIALS / (size_t)shape->places) : blocks;
     }
     return (struct grid){(unsigned)blocks, (unsigned)shape->threads};

@@ -11,6 +11,7 @@ struct launcher {
     const cudaops_context *ctx;
     const struct call *call;
     const struct entry *entry;
+    unsigned multiprocessors;
     struct launch_shape shape; /* TUNED unless the stream's strategy applies to this kernel */
 };
 
@@ -19,7 +20,19 @@ cudaops_status launcher_start(struct launcher *launcher, const struct scope *sco
 size_t launcher_limit(const struct launcher *launcher);
 
 /* An argument as the kernel takes it, from element `first` on. A scalar in malloc memory is read now. */
-struct operand operand_of(const cudaops_parameter *parameter, const struct argument *argument, size_t first);
+static inline struct operand operand_of(const cudaops_parameter *parameter, const struct argument *argument, size_t first)
+{
+    if (parameter->role == CUDAOPS_ROLE_ARRAY)
+        return (struct operand){(uintptr_t)argument->address + first * (size_t)argument->stride, argument->stride};
+    if (parameter->role == CUDAOPS_ROLE_RESULT)
+        return (struct operand){(uintptr_t)argument->address, argument->stride};
+    struct operand operand = {(uintptr_t)argument->address, argument->place != PLACE_MALLOC};
+    if (!operand.stride && argument->size == 4) /* a constant size is one move */
+        memcpy(&operand.address, argument->address, 4);
+    else if (!operand.stride)
+        memcpy(&operand.address, argument->address, argument->size);
+    return operand;
+}
 
 /* Queues the whole call on the scope's stream. */
 cudaops_status launch_queued(const struct launcher *launcher, const struct scope *scope, const struct operand operands[]);

@@ -73,6 +73,42 @@ cudaops_status slot_stage(struct slot *slot, size_t bytes, char **out)
     return CUDAOPS_OK;
 }
 
+static void return_from(struct slot **link)
+{
+    for (struct slot *slot; (slot = *link);) {
+        *link = slot->next;
+        slot_release(slot);
+    }
+}
+
+void slot_return_all(struct gpu_stream *queue) { return_from(&queue->borrowed); }
+
+/* A stream that is this far behind makes the caller wait, as CUDA's own queue does when it is full. */
+enum { MAX_BORROWED = 32 };
+
+cudaops_status slot_borrow(const struct scope *scope, struct slot **out)
+{
+    struct slot **link = &scope->queue->borrowed;
+    int busy = 0;
+    for (; *link && busy < MAX_BORROWED && driver.cuEventQuery((*link)->done) != CUDA_SUCCESS; busy++)
+        link = &(*link)->next;
+    if (*link && busy == MAX_BORROWED)
+        TRY(cuda_check(driver.cuEventSynchronize((*link)->done), "finish the stream's work"));
+    return_from(link);
+    TRY(slot_take(scope->device, out));
+    CUresult result = (*out)->done ? CUDA_SUCCESS : driver.cuEventCreate(&(*out)->done, CU_EVENT_DISABLE_TIMING);
+    if (result != CUDA_SUCCESS)
+        slot_release(*out);
+    return cuda_check(result, "create an event");
+}
+
+cudaops_status slot_return_later(const struct scope *scope, struct slot *slot)
+{
+    slot->next = scope->queue->borrowed;
+    scope->queue->borrowed = slot;
+    return cuda_check(driver.cuEventRecord(slot->done, scope->stream), "record an event");
+}
+
 static void release_for_graph(void *slot) { slot_release(slot); }
 
 /* Hands one hold on the slot to the graph, or drops it on failure. */

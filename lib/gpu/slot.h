@@ -12,7 +12,7 @@ enum { MAX_PARTIALS = 8192, SMALL_STAGE_BYTES = 64 << 10, STAGE_BYTES = 2 << 20 
 struct scratch {
     struct ranked partials[MAX_PARTIALS];
     uint64_t span[2];
-    _Alignas(128) int64_t tally[TALLY_WORDS];
+    _Alignas(128) int64_t tally[TALLY_WORDS / 4 * TALLY_SPACING];
     int64_t meeting[1 + MAX_STATE_WORDS];
 };
 
@@ -30,7 +30,10 @@ struct slot {
     CUstream stream;
     CUdeviceptr scratch;
     struct desk *desk;
-    char *stage; /* pinned STAGE_BYTES, from first need */
+    char *stage;                /* pinned STAGE_BYTES, from first need */
+    CUdeviceptr ragged_scratch; /* likewise */
+    uint64_t ragged_serial;
+    CUevent done; /* likewise: the end of the queued work that reads the stage */
     uint32_t tag;
     uint64_t tallied[TALLY_WORDS]; /* the tally's totals, as last read */
     atomic_int holders;
@@ -43,6 +46,12 @@ cudaops_status slot_take(struct device *device, struct slot **out);
 cudaops_status slot_stage(struct slot *slot, size_t bytes, char **out);
 /* The last holder's release returns it to the pool. This calls no CUDA. */
 void slot_release(struct slot *slot);
+
+/* A slot whose stage stays untouched until the work queued before slot_return_later is done. */
+cudaops_status slot_borrow(const struct scope *scope, struct slot **out);
+cudaops_status slot_return_later(const struct scope *scope, struct slot *slot);
+/* Once the stream is idle. */
+void slot_return_all(struct gpu_stream *queue);
 
 /* The slot whose scratch a queued launch uses: the stream's own, or during a capture one that the graph owns. */
 cudaops_status slot_for_queue(const struct scope *scope, struct slot **out);

@@ -2,8 +2,8 @@
  * the bus, and the thread copies the outputs back. With several threads all three overlap. */
 #include "gpu/staging.h"
 
-/* A few threads saturate the bus. Pieces shorter than LEAST_PIECE_BYTES are not worth another thread. */
-enum { MAX_STAGING_THREADS = 16, LEAST_PIECE_BYTES = 128 << 10, STAGE_ALIGNMENT = 256 };
+/* Pieces shorter than LEAST_PIECE_BYTES are not worth another thread. */
+enum { LEAST_PIECE_BYTES = 128 << 10, STAGE_ALIGNMENT = 256 };
 
 struct staging {
     const struct launcher *launcher;
@@ -13,10 +13,10 @@ struct staging {
     bool alone;  /* one piece, which runs on the caller's stream */
 };
 
-static bool is_staged(const struct call *call, int p)
+static bool is_staged_array(const struct call *call, int p)
 {
     const cudaops_parameter *parameter = &call->kernel->parameters[p];
-    return parameter->role == CUDAOPS_ROLE_ARRAY && (parameter->read || parameter->written) && call->arguments[p].place == PLACE_MALLOC;
+    return parameter->role == CUDAOPS_ROLE_ARRAY && is_staged(parameter, &call->arguments[p]);
 }
 
 static cudaops_status run_in_slot(const struct staging *staging, const struct call *call, struct piece *piece, struct slot *slot, CUstream stream)
@@ -30,7 +30,7 @@ static cudaops_status run_in_slot(const struct staging *staging, const struct ca
     for (int p = 0; p < count; p++) {
         const struct argument *argument = &call->arguments[p];
         operands[p] = operand_of(&parameters[p], argument, piece->first);
-        if (!is_staged(call, p))
+        if (!is_staged_array(call, p))
             continue;
         char *copy = stage + staging->skew * argument->size;
         stage += ((staging->skew + piece->count) * argument->size + STAGE_ALIGNMENT - 1) / STAGE_ALIGNMENT * STAGE_ALIGNMENT;
@@ -40,7 +40,7 @@ static cudaops_status run_in_slot(const struct staging *staging, const struct ca
     }
     TRY(launch_blocking(staging->launcher, stream, slot, operands, piece));
     for (int p = 0; p < count; p++)
-        if (parameters[p].written && is_staged(call, p))
+        if (parameters[p].written && is_staged_array(call, p))
             (elements_outgrow_cache(call->kernel, call->arguments, p) ? elements_stream : elements_scatter)(&call->arguments[p], piece->first, piece->count, (const char *)(uintptr_t)operands[p].address);
     elements_flush();
     return CUDAOPS_OK;
@@ -71,7 +71,7 @@ cudaops_status staging_run(const struct launcher *launcher, const struct scope *
     struct staging staging = {.launcher = launcher, .scope = scope};
     for (int p = 0; p < call->kernel->parameter_count; p++) {
         const struct argument *argument = &call->arguments[p];
-        if (is_staged(call, p)) {
+        if (is_staged_array(call, p)) {
             staging.element_bytes += argument->size;
             staging.padding += 2 * (size_t)STAGE_ALIGNMENT;
         } else if (call->kernel->parameters[p].role == CUDAOPS_ROLE_ARRAY) {
@@ -82,7 +82,7 @@ cudaops_status staging_run(const struct launcher *launcher, const struct scope *
     size_t length = launcher_limit(launcher);
     unsigned threads = 1;
     if (staging.element_bytes) {
-        threads = launcher->ctx->cpu_threads < MAX_STAGING_THREADS ? launcher->ctx->cpu_threads : MAX_STAGING_THREADS;
+        threads = staging_threads(launcher->ctx);
         size_t shortest = LEAST_PIECE_BYTES / staging.element_bytes, longest = (STAGE_BYTES - staging.padding) / staging.element_bytes;
         length = call->n / threads + STAGE_ALIGNMENT;
         length = (length < shortest ? shortest : length > longest ? longest : length) / 16 * 16;

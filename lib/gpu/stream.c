@@ -60,8 +60,10 @@ static cudaops_status close_stream(cudaops_context *stream)
     /* The caller's own stream may be closed during its capture, if nothing else is outstanding. */
     if (status == CUDAOPS_ERROR_UNSUPPORTED && !queue->busy && queue->native != queue->slot->stream)
         status = CUDAOPS_OK;
-    if (status == CUDAOPS_OK)
+    if (status == CUDAOPS_OK) {
+        slot_return_all(queue);
         slot_release(queue->slot);
+    }
     free(queue);
     return faults ? fail_faults(faults) : status;
 }

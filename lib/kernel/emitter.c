@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-const char *const skeleton_names[SKELETON_COUNT] = {"flat", "ladder"};
+const char *const skeleton_names[SKELETON_COUNT] = {"flat", "ladder", "ragged"};
 
 static const char *suffix(int type) { return type_info[type].suffix; }
 
@@ -34,7 +34,7 @@ static const struct reducer *partner_of(const cudaops_kernel *kernel, const stru
 
 static void emit_members(FILE *out, const cudaops_kernel *kernel)
 {
-    fprintf(out, "    static constexpr int words = %d, stores = %d;\n    unsigned fault = 0;\n", kernel->state_words, kernel->store_count);
+    fprintf(out, "    static constexpr int words = %d, stores = %d, results = %d, places = %d;\n    unsigned fault = 0;\n", kernel->state_words, kernel->store_count, kernel->result_count, shape_of(kernel, SKELETON_FLAT).places);
     for (int p = 0; p < kernel->parameter_count; p++) {
         const cudaops_parameter *parameter = &kernel->parameters[p];
         if (is_used(parameter, CUDAOPS_ROLE_SCALAR))
@@ -65,10 +65,14 @@ static void emit_visitors(FILE *out, const cudaops_kernel *kernel)
     fputs("    template <class V> DEVICE void each_reducer(V visit) {", out);
     for (int r = 0; r < kernel->reducer_count; r++)
         fprintf(out, " visit(reducer%d);", r);
-    fputs(" }\n    template <class V> DEVICE static void each_result(V visit) {", out);
+    fputs(" }\n    template <class B, class V> DEVICE void each_reducer_with(B &other, V visit) {", out);
+    for (int r = 0; r < kernel->reducer_count; r++)
+        fprintf(out, " visit(reducer%d, other.reducer%d);", r, r);
+    fputs(" }\n    template <class V> DEVICE void each_result(V visit) {", out);
     for (int r = 0; r < kernel->result_count; r++) {
         struct recipe recipe = kernel->results[r].recipe;
-        fprintf(out, " visit(%d, recipe{%d, %d, %d, %d, %d, %d}, 0);", kernel->results[r].parameter, recipe.reduction, recipe.type, recipe.term_type, recipe.word, recipe.squares, recipe.counted);
+        fprintf(out, " visit(%d, Recipe<%d, %d, %d, %d, %d, %d>(), reducer%d, reducer%d, reducer%d);", kernel->results[r].parameter, recipe.reduction, recipe.type, recipe.term_type, recipe.word, recipe.squares, recipe.counted,
+ reducer_at(kernel, recipe.word), reducer_at(kernel, recipe.squares), reducer_at(kernel, recipe.counted));
     }
     fputs(" }\n", out);
 
@@ -138,18 +142,31 @@ void emit_body(FILE *out, const cudaops_kernel *kernel, const char *name)
     fputs("};\n", out);
 }
 
+/* Whether some result needs more of an f32 sum than an f32 holds. */
+static bool needs_precision(const cudaops_kernel *kernel)
+{
+    bool precise = false;
+    for (int r = 0; r < kernel->result_count; r++)
+        precise |= kernel->results[r].recipe.type == TYPE_f64 || kernel->results[r].recipe.reduction == RESULT_VARIANCE;
+    return precise;
+}
+
 void emit_entry(FILE *out, const cudaops_kernel *kernel, const char *name, enum skeleton skeleton)
 {
-    struct shape shape = shape_of(kernel);
+    struct shape shape = shape_of(kernel, skeleton);
+    bool ragged = skeleton == SKELETON_RAGGED;
     fputs("extern \"C\" __global__ void __launch_bounds__(", out);
     if (skeleton == SKELETON_LADDER)
         fputs("1024", out);
     else
         fprintf(out, "%d, resident_blocks(%d, %d)", shape.threads, shape.threads, shape.registers);
-    fprintf(out, ") %s_%s(launch how, Operands<%d> operands)\n{\n    ", name, skeleton_names[skeleton], kernel->parameter_count);
-    if (skeleton == SKELETON_LADDER)
-        fprintf(out, "%s_ladder<%s_body>", kernel->reducer_count ? "sum" : "map", name);
-    else
-        fprintf(out, "%s<%s_body, Tuned<%d, %d, %d, %d, %d, %d>>", skeleton_names[skeleton], name, shape.threads, shape.lanes, shape.unroll, shape.rows, shape.columns, shape.tiles_per_drain);
-    fputs("(how, operands.list);\n}\n", out);
+    fprintf(out, ")\n%s_%s(%s how, Operands<%d> operands)\n{\n    ", name, skeleton_names[skeleton], ragged ? "ragged" : "launch", kernel->parameter_count);
+    if (skeleton == SKELETON_LADDER) {
+        fprintf(out, "%s_ladder<%s_body>(how, operands.list);\n}\n", kernel->reducer_count ? "sum" : "map", name);
+        return;
+    }
+    fprintf(out, "%s<%s_body, Tuned<%d, %d, %d, %d, %d, %d>", ragged ? "ragged_rows" : "flat", name, shape.threads, shape.lanes, shape.unroll, shape.rows, shape.columns, shape.tiles_per_drain);
+    if (ragged)
+        fprintf(out, ", Brief<%d, %d, %d>", shape.lanes, shape.unroll, needs_precision(kernel));
+    fprintf(out, ">(how, operands%s);\n}\n", ragged ? "" : ".list");
 }

@@ -3,11 +3,9 @@
 #ifndef CUDAOPS_EMITTER_H
 #define CUDAOPS_EMITTER_H
 
-#include "kernel/kernel.h"
+#include "kernel/shape.h"
 
 #include <stdio.h>
-
-enum skeleton { SKELETON_FLAT, SKELETON_LADDER, SKELETON_COUNT };
 
 /* The header that holds each skeleton is its name with ".cuh", and its entry point is NAME_skeleton. */
 extern const char *const skeleton_names[SKELETON_COUNT];

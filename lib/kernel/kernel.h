@@ -96,6 +96,15 @@ struct cudaops_kernel {
     struct store stores[MAX_PARAMETERS];
 };
 
+/* The number of the reducer whose state starts at a word; 0 if none does. */
+static inline int reducer_at(const cudaops_kernel *kernel, int word)
+{
+    int r = kernel->reducer_count - 1;
+    while (r > 0 && kernel->reducers[r].word != word)
+        r--;
+    return r;
+}
+
 /* `builtin` is the row that the text comes from, or NULL. */
 cudaops_status kernel_compile(const char *parameters, const char *body, const struct builtin *builtin, cudaops_kernel **out);
 /* Frees what kernel_compile made. */

@@ -21,7 +21,7 @@ int table_rows(const struct reducer *reducer)
     return reducer->type == TYPE_f32 ? ROWS_F32 : ROWS_F64;
 }
 
-static void choose_vectors(const cudaops_kernel *kernel, struct shape *shape)
+static void choose_vectors(const cudaops_kernel *kernel, bool ragged, struct shape *shape)
 {
     int widest = kernel->array_count ? 1 : 4, bytes = 0;
     for (int p = 0; p < kernel->parameter_count; p++) {
@@ -32,7 +32,7 @@ static void choose_vectors(const cudaops_kernel *kernel, struct shape *shape)
         }
     }
     shape->lanes = VECTOR_BYTES / widest;
-    shape->unroll = kernel->reducer_count && bytes ? REDUCTION_BYTES / VECTOR_BYTES : 1;
+    shape->unroll = (kernel->reducer_count || ragged) && bytes ? REDUCTION_BYTES / VECTOR_BYTES : 1;
 
     /* Many arrays or a long body would run out of registers, and take long to compile. */
     int weight = kernel->node_count + 16 * kernel->reducer_count + (kernel->inexact ? 128 : 0);
@@ -43,14 +43,15 @@ static void choose_vectors(const cudaops_kernel *kernel, struct shape *shape)
     }
 
     /* A map keeps memory busy by filling each multiprocessor with threads; a reduction, by unrolling. */
-    bool light = !kernel->reducer_count && kernel->node_count <= 24 && bytes * shape->lanes <= 4 * VECTOR_BYTES;
-    shape->registers = light ? 32 : kernel->reducer_count <= 5 && kernel->node_count <= 128 && bytes * shape->lanes <= 6 * VECTOR_BYTES ? 64 : 128;
+    bool light = !ragged && !kernel->reducer_count && kernel->node_count <= 24 && bytes * shape->lanes <= 4 * VECTOR_BYTES;
+    shape->registers = light ? 32 : kernel->reducer_count <= (ragged ? 2 : 5) && kernel->node_count <= 128 && bytes * shape->lanes <= 6 * VECTOR_BYTES ? (ragged ? 80 : 64) : 128;
 }
 
-struct shape shape_of(const cudaops_kernel *kernel)
+struct shape shape_of(const cudaops_kernel *kernel, enum skeleton skeleton)
 {
     struct shape shape = {.threads = THREADS, .columns = WARP};
-    choose_vectors(kernel, &shape);
+    bool ragged = skeleton == SKELETON_RAGGED;
+    choose_vectors(kernel, ragged, &shape);
 
     int cell_terms = CELL_TERMS;
     for (int r = 0; r < kernel->reducer_count; r++) {
@@ -67,7 +68,7 @@ struct shape shape_of(const cudaops_kernel *kernel)
         if (shape.columns == 1 || shape.shared_bytes <= PORTABLE_SHARED_BYTES)
             break;
     }
-    if (kernel->reducer_count && shape.shared_bytes <= SMALL_TABLE_BYTES)
+    if (ragged || (kernel->reducer_count && shape.shared_bytes <= SMALL_TABLE_BYTES))
         shape.threads /= 2;
     /* Each thread may also add a term before the tiles, one after, and the three totals of cuda/moments.cuh. */
     for (;; shape.threads /= 2) {

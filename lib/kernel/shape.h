@@ -8,6 +8,8 @@
 /* What every supported GPU gives a block, less the skeletons' own arrays. */
 enum { SHARED_OVERHEAD = 8 << 10, PORTABLE_SHARED_BYTES = (64 << 10) - SHARED_OVERHEAD };
 
+enum skeleton { SKELETON_FLAT, SKELETON_LADDER, SKELETON_RAGGED, SKELETON_COUNT };
+
 struct shape {
     int threads;
     int registers; /* the most that a thread may use */
@@ -18,7 +20,7 @@ struct shape {
     size_t shared_bytes;
 };
 
-struct shape shape_of(const cudaops_kernel *kernel);
+struct shape shape_of(const cudaops_kernel *kernel, enum skeleton skeleton);
 int table_rows(const struct reducer *reducer);
 
 #endif

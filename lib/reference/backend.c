@@ -4,6 +4,7 @@
 #include "float_mode.h"
 #include "kernel/builtins.h"
 #include "reference/exact.h"
+#include "rows.h"
 
 #include <stdlib.h>
 
@@ -234,4 +235,9 @@ static cudaops_status run(cudaops_context *ctx, const struct call *call)
     return CUDAOPS_OK;
 }
 
-const struct backend reference_backend = {"reference", run};
+static cudaops_status run_rows(cudaops_context *ctx, const struct call *call)
+{
+    return rows_are_valid(call) ? rows_run_each(ctx, call, 0, call->rows->count, run, call->faults) : CUDAOPS_OK;
+}
+
+const struct backend reference_backend = {"reference", run, run_rows};

@@ -1,0 +1,130 @@
+// A warp's work on up to 32 short rows, one to a lane.
+//
+// The warp splits into teams of 1 to 32 lanes, as wide as the rows at hand call for, and each team takes a row. A
+// team's result goes to the row's own lane, so that all 32 are finished at once.
+#pragma once
+
+#include "brief.cuh"
+#include "walk.cuh"
+
+// A row's operands, and where in their arrays it begins.
+struct Row {
+    const operand *operands;
+    uint64_t begin;
+};
+
+enum {
+    LANE_ELEMENTS = 16, // a team is wide enough that the shortest row gives a lane about so many,
+    LANE_LIMIT = 32,    // and leaves to a wider one any row that would give it more than these
+    LOOSE_SLOTS = 8     // the elements that a lane loads at once where it cannot load vectors
+};
+
+template <class Plan, bool storing, class Body> DEVICE void team_walk(Body &body, unsigned count, unsigned width)
+{
+    const unsigned rank = lane() & (width - 1);
+    bool aligned = true;
+    body.each_array([&](auto &array) { aligned &= array.is_aligned(0); });
+    const unsigned packs = __all_sync(~0U, aligned || count == 0) ? count / Plan::lanes : 0;
+
+    for (unsigned pack = rank; pack < packs; pack += width * Plan::unroll) {
+        const int mine = static_cast<int>((packs - pack + width - 1) >> (__ffs(width) - 1));
+        body.each_array([&](auto &array) { array.load_aligned(pack * Plan::lanes, mine, width); });
+        compute<Plan>(body, pack * Plan::lanes, mine, width);
+        if (storing)
+            body.each_array([&](auto &array) { array.store_aligned(pack * Plan::lanes, mine, width); });
+    }
+
+    constexpr int slots = Plan::lanes * Plan::unroll < LOOSE_SLOTS ? Plan::lanes * Plan::unroll : int(LOOSE_SLOTS);
+    for (unsigned first = packs * Plan::lanes + rank; first < count; first += width * slots) {
+#pragma unroll
+        for (int slot = 0; slot < slots; slot++)
+            if (first + slot * width < count)
+                body.each_array([&](auto &array) { array.load_one(first + slot * width, slot); });
+#pragma unroll
+        for (int slot = 0; slot < slots; slot++) {
+            if (first + slot * width >= count)
+                break;
+            body.element(slot, first + slot * width);
+            if (storing)
+                body.each_array([&](auto &array) { array.store_one(first + slot * width, slot); });
+        }
+    }
+}
+
+DEVICE unsigned warp_minimum(unsigned value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(~0U, value);
+#else
+    return warp_reduce(value, [](unsigned a, unsigned b) { return min(a, b); });
+#endif
+}
+
+// Passes over each lane's row, if it is `wanted`. A storing pass stores, and the other kind reduces into `held`.
+template <class Plan, bool storing, class Body> DEVICE void team_passes(Body &held, Row row, unsigned length, bool wanted)
+{
+    __shared__ uint8_t all_owners[1024];
+    uint8_t *owners = all_owners + (threadIdx.x - lane());
+    wanted &= length > 0;
+    while (unsigned waiting = __ballot_sync(~0U, wanted)) {
+        // Wide enough for the shortest row, and to leave no lanes idle.
+        const unsigned shortest = warp_minimum(wanted ? length : ~0U);
+        const int shift = min(max(32 - __clz((shortest - 1) / LANE_ELEMENTS), __clz(__popc(waiting) - 1) - 27), 5);
+        const unsigned width = 1U << shift;
+
+        bool chosen = wanted && (length <= width * LANE_LIMIT || width == WARP);
+        const unsigned eligible = __ballot_sync(~0U, chosen);
+        unsigned team = lane(), owner = lane();
+        bool working = chosen;
+        if (width > 1) {
+            team = __popc(eligible & ((1U << lane()) - 1));
+            chosen &= team < WARP >> shift;
+            if (chosen)
+                owners[team] = lane();
+            __syncwarp();
+            working = lane() >> shift < __popc(eligible);
+            owner = owners[working ? lane() >> shift : 0];
+            __syncwarp();
+        }
+
+        Body body;
+        Row taken = shuffle(row, owner);
+        unsigned count = shuffle(length, owner);
+        if (working)
+            bind(body, taken.operands, taken.begin);
+        team_walk<Plan, storing>(body, working ? count : 0, width);
+        held.fault |= body.fault;
+        if (!storing)
+            held.each_reducer_with(body, [&](auto &kept, auto &part) {
+                for (unsigned distance = 1; distance < width; distance *= 2)
+                    part.merge(shuffle(part, lane() ^ distance));
+                auto whole = shuffle(part, team << shift);
+                if (chosen)
+                    kept = whole;
+            });
+        wanted &= !chosen;
+    }
+}
+
+// Does all of each lane's row and returns true, or does none of it. A row's results are entry `entry` of theirs.
+template <class Plan, class Body> DEVICE bool run_short_rows(Row row, unsigned length, uint64_t entry, bool wanted, unsigned *fault)
+{
+    Body held;
+    uint64_t bits[Body::results + 1];
+    if (Body::results)
+        team_passes<Plan, false>(held, row, length, wanted);
+    int next = 0;
+    held.each_result([&](int, auto how, auto &...reducers) { wanted &= finish_brief(how, reducers..., length, &bits[next++], &held.fault); });
+
+    // An input may be an output too, so nothing is stored until it is sure that no pass will be repeated.
+    if (Body::stores)
+        team_passes<Plan, true>(held, row, length, wanted);
+    next = 0;
+    held.each_result([&](int parameter, auto how, auto &...) {
+        if (wanted)
+            store_bits(result_at(row.operands[parameter], entry), how.value().type, bits[next]);
+        next++;
+    });
+    *fault |= held.fault;
+    return wanted;
+}

@@ -1,0 +1,69 @@
+/* The entry points for batches and segments. */
+#include "call.h"
+#include "workspace.h"
+
+#define MAX_TASKS ((size_t)INT32_MAX)
+
+static cudaops_status check_task(const cudaops_kernel *kernel, size_t n, const cudaops_arg args[], struct argument out[])
+{
+    for (int p = 0; p < kernel->parameter_count; p++) {
+        const cudaops_parameter *parameter = &kernel->parameters[p];
+        TRY(check_argument(parameter, &args[p], parameter->role == CUDAOPS_ROLE_ARRAY ? n : 1, &out[p]));
+    }
+    return CUDAOPS_OK;
+}
+
+cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *kernel, size_t tasks, const size_t n[], size_t count, const cudaops_arg args[])
+{
+    TRY(check_counts(kernel, 0, count));
+    if (tasks > MAX_TASKS || tasks > SIZE_MAX / count / sizeof(struct argument))
+        return fail(INVALID, "tasks is %zu, above the limit of %zu; was a negative number passed?", tasks, MAX_TASKS);
+    if (tasks && (!n || !args))
+        return fail_null(n ? "args" : "n");
+    struct call call = {.kernel = kernel, .rows = &(struct rows){.count = tasks, .lengths = n}, .argument_count = tasks * count};
+    if (tasks && !(call.arguments = workspace_get(WORKSPACE_ARGUMENTS, tasks * count * sizeof *call.arguments)))
+        return fail_host_memory();
+
+    uint64_t total = 0;
+    for (size_t task = 0; task < tasks; task++) {
+        if ((uint64_t)n[task] > MAX_ELEMENTS || (total += n[task]) > MAX_ELEMENTS)
+            return fail(INVALID, "n[%zu] is %zu, which takes the batch above the limit of 2^40 elements", task, n[task]);
+        if (check_task(kernel, n[task], args + task * count, call.arguments + task * count) != CUDAOPS_OK)
+            return fail(INVALID, "task %zu: %s", task, cudaops_last_error());
+    }
+    call.n = total > SIZE_MAX ? SIZE_MAX : (size_t)total;
+    TRY(check_batch_overlaps(&call));
+    return call_dispatch(ctx, &call);
+}
+
+static cudaops_status check_offsets(size_t n, cudaops_arg offsets, struct rows *rows, struct argument *out)
+{
+    if ((uint64_t)rows->count > MAX_ELEMENTS)
+        return fail(INVALID, "segments is %zu, above the limit of 2^40; was a negative number passed?", rows->count);
+    if (!offsets.address) {
+        if (rows->count ? n % rows->count : n)
+            return fail(INVALID, "n (%zu) does not divide into %zu equal rows; pass offsets", n, rows->count);
+        return CUDAOPS_OK;
+    }
+    if (offsets.type < CUDAOPS_TYPE_I32 || offsets.type > CUDAOPS_TYPE_U64)
+        return fail(INVALID, "offsets must point to 32 or 64-bit integers; cast it to its own type");
+    rows->offsets = (cudaops_parameter){.name = "offsets", .type = offsets.type, .role = CUDAOPS_ROLE_ARRAY, .size = type_info[offsets.type].size, .read = true};
+    return check_argument(&rows->offsets, &offsets, rows->count + 1, out);
+}
+
+cudaops_status cudaops_run_segments(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t segments, cudaops_arg offsets, size_t count, const cudaops_arg args[])
+{
+    TRY(check_counts(kernel, n, count));
+    if (!args)
+        return fail_null("args");
+    struct rows rows = {.count = segments};
+    struct argument arguments[count + 1];
+    TRY(check_offsets(n, offsets, &rows, &arguments[count]));
+    for (size_t p = 0; p < count; p++) {
+        const cudaops_parameter *parameter = &kernel->parameters[p];
+        TRY(check_argument(parameter, &args[p], parameter->role == CUDAOPS_ROLE_ARRAY ? n : parameter->role == CUDAOPS_ROLE_RESULT ? segments : 1, &arguments[p]));
+    }
+    struct call call = {.kernel = kernel, .n = n, .rows = &rows, .arguments = arguments, .argument_count = count + (offsets.address != NULL)};
+    TRY(check_overlaps(&call));
+    return call_dispatch(ctx, &call);
+}
