@@ -46,12 +46,16 @@ def user_kernel(device: Device, suffix: str, name: str) -> None:
     names, inputs, total = {"x": x, "y": y}, f"const {name} x[], const {name} y[], {name}", x[:1].copy()
 
     kernel = device.kernel(f"{inputs} *out", "out = sum((x - y) * (x - y))")
-    times = race(device.run(kernel, N, x, y, total), lambda: numexpr.evaluate("sum((x-y)*(x-y))", names), rounds=7)
+    times = race(
+        device.run(kernel, N, x, y, total), lambda: numexpr.evaluate("sum((x-y)*(x-y))", names), rounds=7
+    )
     require(total[0] == x.dtype.type(math.fsum((x - y) * (x - y))), "sum of squares")
     print_row(14, f"sum((x-y)*(x-y)) {suffix}", times[0], "numexpr", times[1], 2)
 
     kernel = device.kernel(f"{inputs} z[]", "z = sin(x) * 2 + y")
-    times = race(device.run(kernel, N, x, y, ours), lambda: numexpr.evaluate("sin(x)*2+y", names, out=theirs), rounds=7)
+    times = race(
+        device.run(kernel, N, x, y, ours), lambda: numexpr.evaluate("sin(x)*2+y", names, out=theirs), rounds=7
+    )
     require(np.allclose(ours, theirs, atol=1e-5), "map")
     print_row(14, f"z = sin(x)*2+y {suffix}", times[0], "numexpr", times[1], 2)
 
@@ -68,7 +72,9 @@ def segment_sums(device: Device, suffix: str, length: int) -> None:
     call = device.run_segments(device.kernel(f"sum_{suffix}"), x, offsets, ours)
     times = race(call, lambda: np.add.reduceat(x, offsets[:-1], out=theirs), rounds=5)
     require(np.allclose(ours, theirs, rtol=1e-4), "segments")
-    print_row(10, f"CPU sums {suffix} of {length or 'Pareto lengths'}", times[0], "NumPy reduceat", times[1], 0)
+    print_row(
+        10, f"CPU sums {suffix} of {length or 'Pareto lengths'}", times[0], "NumPy reduceat", times[1], 0
+    )
 
 
 def segments(device: Device) -> None:

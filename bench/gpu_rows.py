@@ -63,7 +63,9 @@ def torch_map(x: Any, y: Any) -> Any:
 
 
 def cupy_sum() -> Any:
-    return cupy.ReductionKernel("float32 x, float32 y", "float32 s", "(x - y) * (x - y)", "a + b", "s = a", "0")
+    return cupy.ReductionKernel(
+        "float32 x, float32 y", "float32 s", "(x - y) * (x - y)", "a + b", "s = a", "0"
+    )
 
 
 def cupy_map() -> Any:
@@ -73,15 +75,31 @@ def cupy_map() -> Any:
 def user_kernels(device: Device) -> None:
     x, y, z = torch.randn(3, N, device="cuda")
     views, total = [cupy.asarray(tensor) for tensor in (x, y, z)], np.zeros(1, np.float32)
-    fused_sum, fused_map, their_sum, their_map = torch.compile(torch_sum), torch.compile(torch_map), cupy_sum(), cupy_map()
+    fused_sum, fused_map, their_sum, their_map = (
+        torch.compile(torch_sum),
+        torch.compile(torch_map),
+        cupy_sum(),
+        cupy_map(),
+    )
 
     ours = device.run(device.kernel(*SUM), N, x, y, total)
     times = race(ours, waited(lambda: fused_sum(x, y)))
     require(np.isclose(total[0], fused_sum(x, y).item(), rtol=1e-4), "sum")
     print_row(6, "sum((x-y)*(x-y)) f32", times[0], "torch.compile", times[1], 1)
-    print_row(6, "sum((x-y)*(x-y)) f32", times[0], "CuPy", race(waited(lambda: their_sum(*views[:2])), rounds=3)[0], 1)
+    print_row(
+        6,
+        "sum((x-y)*(x-y)) f32",
+        times[0],
+        "CuPy",
+        race(waited(lambda: their_sum(*views[:2])), rounds=3)[0],
+        1,
+    )
 
-    times = race(waited(lambda: fused_map(x, y)), waited(lambda: their_map(*views)), device.run(device.kernel(*MAP), N, x, y, z))
+    times = race(
+        waited(lambda: fused_map(x, y)),
+        waited(lambda: their_map(*views)),
+        device.run(device.kernel(*MAP), N, x, y, z),
+    )
     require(torch.allclose(z, fused_map(x, y), atol=1e-5), "map")
     print_row(6, "z = sin(x)*2+y f32", times[2], "torch.compile", times[0], 1)
     print_row(6, "z = sin(x)*2+y f32", times[2], "CuPy", times[1], 1)
@@ -113,7 +131,9 @@ def first_calls(device: Device) -> None:
 
     for work in ("sum", "map"):
         with tempfile.TemporaryDirectory() as cache:
-            cold, warm, by_torch, by_cupy = (measure(who, work, cache) for who in ("ours", "ours", "torch", "cupy"))
+            cold, warm, by_torch, by_cupy = (
+                measure(who, work, cache) for who in ("ours", "ours", "torch", "cupy")
+            )
         print_row(7, f"first call of a new {work}", cold, "torch.compile", by_torch, 10)
         print_row(7, f"first call of a new {work}", cold, "CuPy", by_cupy, 0)
         print_row(7, f"first call of a cached {work}", warm, "CuPy, compiling", by_cupy, 5)
@@ -136,7 +156,11 @@ def segment_sums(device: Device, x: Any, length: int) -> None:
     out = torch.empty(len(x) // length if offsets is None else len(offsets) - 1, device="cuda")
 
     def theirs() -> Any:
-        return x.view(-1, length).sum(1) if length else torch.segment_reduce(x, "sum", offsets=offsets, unsafe=True)
+        return (
+            x.view(-1, length).sum(1)
+            if length
+            else torch.segment_reduce(x, "sum", offsets=offsets, unsafe=True)
+        )
 
     times = race(device.run_segments(device.kernel("sum_f32"), x, offsets, out), waited(theirs), rounds=7)
     require(torch.allclose(out, theirs(), rtol=1e-3), "segments")

@@ -20,8 +20,14 @@ inline void require(bool holds, const char *what)
         std::exit(EXIT_FAILURE);
     }
 }
-inline void check(cudaops_status status) { require(status == CUDAOPS_OK, cudaops_last_error()); }
-inline void check(cudaError_t error) { require(error == cudaSuccess, cudaGetErrorString(error)); }
+inline void check(cudaops_status status)
+{
+    require(status == CUDAOPS_OK, cudaops_last_error());
+}
+inline void check(cudaError_t error)
+{
+    require(error == cudaSuccess, cudaGetErrorString(error));
+}
 
 // Both sides queue their work on the same stream.
 struct Bench {
@@ -32,12 +38,18 @@ struct Bench {
 };
 extern Bench bench;
 
-inline void finish() { check(cudaStreamSynchronize(bench.stream)); }
+inline void finish()
+{
+    check(cudaStreamSynchronize(bench.stream));
+}
 
-template <class T> const char *suffix = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? "f32" : "f64") : (sizeof(T) == 4 ? "i32" : "i64");
+template <class T>
+const char *suffix = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? "f32" : "f64")
+                                                 : (sizeof(T) == 4 ? "i32" : "i64");
 
 // Floats in (-1, 1), or spread over the whole exponent range; integers from -999 to 999.
-template <class T> __global__ void randomize(T *x, size_t n, uint64_t seed, bool wide)
+template <class T>
+__global__ void randomize(T *x, size_t n, uint64_t seed, bool wide)
 {
     size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
     uint64_t z = (i + (seed << 40)) * 0x9e3779b97f4a7c15;
@@ -50,7 +62,8 @@ template <class T> __global__ void randomize(T *x, size_t n, uint64_t seed, bool
         x[i] = std::is_floating_point_v<T> ? T(real) : T(int64_t(z) % 1000);
 }
 
-template <class T> struct Array {
+template <class T>
+struct Array {
     T *data;
     size_t size;
 
@@ -73,7 +86,8 @@ template <class T> struct Array {
     {
         std::vector<T> values(std::min(count, size));
         finish();
-        check(cudaMemcpy(values.data(), data + size - values.size(), values.size() * sizeof(T), cudaMemcpyDefault));
+        check(cudaMemcpy(values.data(), data + size - values.size(), values.size() * sizeof(T),
+                         cudaMemcpyDefault));
         return values;
     }
 };
@@ -91,19 +105,22 @@ inline std::vector<Timing> race(const std::vector<std::function<void()>> &calls,
             auto start = std::chrono::steady_clock::now();
             calls[k]();
             if (round >= 0)
-                samples[k].push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+                samples[k].push_back(
+                    std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
             finish();
         }
     std::vector<Timing> timings;
     for (auto &times : samples) {
         std::sort(times.begin(), times.end());
-        timings.push_back({times[rounds / 2], (times[rounds * 3 / 4] - times[rounds / 4]) / times[rounds / 2]});
+        timings.push_back(
+            {times[rounds / 2], (times[rounds * 3 / 4] - times[rounds / 4]) / times[rounds / 2]});
     }
     return timings;
 }
 
 // A queued call, and the wait for it.
-template <class Call> std::function<void()> waited(Call call)
+template <class Call>
+std::function<void()> waited(Call call)
 {
     return [call] {
         check(call());
@@ -112,10 +129,12 @@ template <class Call> std::function<void()> waited(Call call)
 }
 
 // One line, in the form that bench/harness.py prints too. A target of 0 means that there is none.
-inline void print_row(int row, const std::string &work, Timing ours, const char *peer, Timing theirs, double target)
+inline void print_row(int row, const std::string &work, Timing ours, const char *peer, Timing theirs,
+                      double target)
 {
     double ratio = theirs.median / ours.median;
-    std::printf("%2d  %-38s %10.2f us ±%2.0f%%  %-20s %10.2f us ±%2.0f%%  %7.2fx", row, work.c_str(), ours.median * 1e6, 100 * ours.spread, peer, theirs.median * 1e6, 100 * theirs.spread, ratio);
+    std::printf("%2d  %-38s %10.2f us ±%2.0f%%  %-20s %10.2f us ±%2.0f%%  %7.2fx", row, work.c_str(),
+                ours.median * 1e6, 100 * ours.spread, peer, theirs.median * 1e6, 100 * theirs.spread, ratio);
     std::printf(target ? "  %s %.3gx\n" : "\n", ratio >= target ? "meets" : "MISSES", target);
     std::fflush(stdout);
 }

@@ -48,7 +48,10 @@ class Device:
     def bind(self, function: str, *head: object, addresses: Sequence[int], tasks: int = 1) -> Call:
         """A call of cudaops_run or its kin, ready to repeat. Integers in `head` are size_t."""
         args = (Arg * len(addresses))(*(Arg(address) for address in addresses))
-        sized = [ctypes.c_size_t(value) if isinstance(value, int) else value for value in (*head, len(args) // tasks)]
+        sized = [
+            ctypes.c_size_t(value) if isinstance(value, int) else value
+            for value in (*head, len(args) // tasks)
+        ]
         run = getattr(self.library, function)
         return lambda: self.check(run(self.context, *sized, args))
 
@@ -81,7 +84,9 @@ class Timing(NamedTuple):
 
 
 def timing_of(samples: Sequence[float]) -> Timing:
-    low, median, high = statistics.quantiles(samples, method="inclusive") if len(samples) > 1 else [samples[0]] * 3
+    low, median, high = (
+        statistics.quantiles(samples, method="inclusive") if len(samples) > 1 else [samples[0]] * 3
+    )
     return Timing(median, (high - low) / median)
 
 

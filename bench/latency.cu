@@ -16,7 +16,8 @@ struct Ready {
     void deallocate(char *, size_t) {}
 };
 
-template <class T> static void small_sum(int power, bool wide)
+template <class T>
+static void small_sum(int power, bool wide)
 {
     int n = 1 << power;
     Array<T> x(n, 1, wide);
@@ -24,12 +25,20 @@ template <class T> static void small_sum(int power, bool wide)
     Ready ready;
     check(cudaMallocHost(&pinned, sizeof *pinned));
     auto times = race({[&] { check(cudaops_sum(bench.gpu, n, x.data, &found)); },
-                       [&] { *pinned = thrust::reduce(thrust::cuda::par_nosync(ready).on(bench.stream), x.data, x.data + n); },
-                       waited([&] { return cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, x.data, pinned, n, bench.stream); }),
-                       [&] { *pinned = thrust::reduce(thrust::device, x.data, x.data + n); }}, 501);
+                       [&] {
+                           *pinned = thrust::reduce(thrust::cuda::par_nosync(ready).on(bench.stream), x.data,
+                                                    x.data + n);
+                       },
+                       waited([&] {
+                           return cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, x.data, pinned,
+                                                         n, bench.stream);
+                       }),
+                       [&] { *pinned = thrust::reduce(thrust::device, x.data, x.data + n); }},
+                      501);
     check(cudaops_sum(bench.cpu, n, x.data, &expected));
     require(found == expected, "the GPU's sum is not the CPU's");
-    std::string work = std::string("sum ") + suffix<T> + " to the host, 2^" + std::to_string(power) + (wide ? ", wide" : "");
+    std::string work =
+        std::string("sum ") + suffix<T> + " to the host, 2^" + std::to_string(power) + (wide ? ", wide" : "");
     print_row(3, work, times[0], "Thrust, own scratch", times[1], 2);
     print_row(3, work, times[0], "CUB into pinned", times[2], 1);
     print_row(3, work, times[0], "Thrust, default", times[3], 2);
@@ -48,7 +57,10 @@ void small_sums()
 
 constexpr int task_threads = 10, task_length = 256, task_count = 5000;
 
-static __global__ void scale(float a, float *x) { x[threadIdx.x] *= a; }
+static __global__ void scale(float a, float *x)
+{
+    x[threadIdx.x] *= a;
+}
 
 void host_tasks()
 {
@@ -62,9 +74,11 @@ void host_tasks()
     auto copy_launch_copy = [&](int thread) {
         float *buffer = buffers.data + thread * task_length;
         for (int task = thread; task < task_count; task += task_threads) {
-            check(cudaMemcpyAsync(buffer, &in[task * task_length], task_length * sizeof(float), cudaMemcpyHostToDevice, streams[thread]));
+            check(cudaMemcpyAsync(buffer, &in[task * task_length], task_length * sizeof(float),
+                                  cudaMemcpyHostToDevice, streams[thread]));
             scale<<<1, task_length, 0, streams[thread]>>>(3, buffer);
-            check(cudaMemcpyAsync(&theirs[task * task_length], buffer, task_length * sizeof(float), cudaMemcpyDeviceToHost, streams[thread]));
+            check(cudaMemcpyAsync(&theirs[task * task_length], buffer, task_length * sizeof(float),
+                                  cudaMemcpyDeviceToHost, streams[thread]));
             check(cudaStreamSynchronize(streams[thread]));
         }
     };
@@ -73,13 +87,15 @@ void host_tasks()
         auto [x, out] = *static_cast<std::pair<float *, float *> *>(user);
         return cudaops_scale(stream, task_length, 3, x + index * task_length, out + index * task_length);
     };
-    auto times = race({[&] { check(cudaops_fanout(bench.gpu, task_count, task_threads, task, &arrays)); }, [&] {
+    auto times = race({[&] { check(cudaops_fanout(bench.gpu, task_count, task_threads, task, &arrays)); },
+                       [&] {
                            std::vector<std::thread> threads;
                            for (int thread = 0; thread < task_threads; thread++)
                                threads.emplace_back(copy_launch_copy, thread);
                            for (std::thread &thread : threads)
                                thread.join();
-                       }}, 7);
+                       }},
+                      7);
     require(ours == theirs, "the tasks' results differ");
     print_row(9, "5000 tasks of 256 host floats", times[0], "copy, launch, copy", times[1], 5);
     for (cudaStream_t stream : streams)
@@ -91,14 +107,19 @@ void host_arrays()
     constexpr size_t n = 1 << 28, bytes = n * sizeof(float);
     Array<float> dx(n, 1), dy(n, 2), total(1);
     std::vector<float> x = dx.fetch(), y = dy.fetch(), ours(n), theirs(n);
-    auto copy = [](void *to, const void *from, size_t count) { check(cudaMemcpyAsync(to, from, count, cudaMemcpyDefault, bench.stream)); };
+    auto copy = [](void *to, const void *from, size_t count) {
+        check(cudaMemcpyAsync(to, from, count, cudaMemcpyDefault, bench.stream));
+    };
     float found, expected;
 
     auto times = race({[&] { check(cudaops_sum(bench.gpu, n, x.data(), &found)); }, waited([&] {
                            copy(dx.data, x.data(), bytes);
-                           check(cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, dx.data, total.data, n, bench.stream));
-                           return cudaMemcpyAsync(&expected, total.data, sizeof expected, cudaMemcpyDefault, bench.stream);
-                       })}, 5);
+                           check(cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, dx.data,
+                                                        total.data, n, bench.stream));
+                           return cudaMemcpyAsync(&expected, total.data, sizeof expected, cudaMemcpyDefault,
+                                                  bench.stream);
+                       })},
+                      5);
     check(cudaops_sum(bench.cpu, n, x.data(), &expected));
     require(found == expected, "the staged sum is not the CPU's");
     print_row(12, "sum f32, 1 GiB of malloc memory", times[0], "copy + CUB", times[1], 4);
@@ -106,14 +127,19 @@ void host_arrays()
     times = race({[&] { check(cudaops_add(bench.gpu, n, x.data(), y.data(), ours.data())); }, waited([&] {
                       copy(dx.data, x.data(), bytes);
                       copy(dy.data, y.data(), bytes);
-                      check(cub::DeviceTransform::Transform(cuda::std::make_tuple(dx.data, dy.data), dx.data, n, cuda::std::plus<>(), bench.stream));
+                      check(cub::DeviceTransform::Transform(cuda::std::make_tuple(dx.data, dy.data), dx.data,
+                                                            n, cuda::std::plus<>(), bench.stream));
                       return cudaMemcpyAsync(theirs.data(), dx.data, bytes, cudaMemcpyDefault, bench.stream);
-                  })}, 3);
+                  })},
+                 3);
     require(ours == theirs, "the staged add differs");
     print_row(12, "add f32, 1 GiB each", times[0], "copy + CUB", times[1], 4);
 
-    times = race({[&] { check(cudaops_copy(bench.gpu, dx.data, x.data(), bytes)); }, [&] { copy(dy.data, y.data(), bytes), finish(); },
-                  [&] { check(cudaops_copy(bench.gpu, ours.data(), dx.data, bytes)); }, [&] { copy(theirs.data(), dy.data, bytes), finish(); }}, 3);
+    times = race({[&] { check(cudaops_copy(bench.gpu, dx.data, x.data(), bytes)); },
+                  [&] { copy(dy.data, y.data(), bytes), finish(); },
+                  [&] { check(cudaops_copy(bench.gpu, ours.data(), dx.data, bytes)); },
+                  [&] { copy(theirs.data(), dy.data, bytes), finish(); }},
+                 3);
     require(ours == x, "the staged copies differ");
     print_row(12, "copy 1 GiB in", times[0], "cudaMemcpy", times[1], 0);
     print_row(12, "copy 1 GiB out", times[2], "cudaMemcpy", times[3], 0);

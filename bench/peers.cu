@@ -5,7 +5,10 @@ Bench bench;
 
 int main(int argc, char **argv)
 {
-    const std::pair<int, void (*)()> rows[] = {{1, large_sums}, {2, large_others}, {3, small_sums}, {4, dots}, {6, user_kernels}, {8, small_arrays}, {9, host_tasks}, {10, awkward_segments}, {11, plain_segments}, {12, host_arrays}};
+    const std::pair<int, void (*)()> rows[] = {{1, large_sums},  {2, large_others},      {3, small_sums},
+                                               {4, dots},        {6, user_kernels},      {8, small_arrays},
+                                               {9, host_tasks},  {10, awkward_segments}, {11, plain_segments},
+                                               {12, host_arrays}};
     if (cudaops_open("cuda", &bench.gpu) != CUDAOPS_OK) {
         std::printf("The GPU's rows are skipped: %s\n", cudaops_last_error());
         return 0;
@@ -15,7 +18,9 @@ int main(int argc, char **argv)
     check(cudaops_stream_wrap(bench.gpu, bench.stream, &bench.queue));
     check(cudaMalloc(&bench.scratch, bench.scratch_bytes));
     for (auto [row, run] : rows)
-        if (argc == 1 || std::any_of(argv + 1, argv + argc, [number = row](const char *word) { return word == std::to_string(number); }))
+        if (argc == 1 || std::any_of(argv + 1, argv + argc, [number = row](const char *word) {
+                return word == std::to_string(number);
+            }))
             run();
     check(cudaops_close(bench.queue));
 }

@@ -5,27 +5,67 @@
 
 #include "block.cuh"
 
-template <class T> DEVICE T *global_at(uint64_t address)
+template <int bytes>
+struct Unsigned;
+template <>
+struct Unsigned<1> {
+    using Type = uint8_t;
+};
+template <>
+struct Unsigned<2> {
+    using Type = uint16_t;
+};
+template <>
+struct Unsigned<4> {
+    using Type = uint32_t;
+};
+template <>
+struct Unsigned<8> {
+    using Type = uint2;
+};
+template <>
+struct Unsigned<16> {
+    using Type = uint4;
+};
+
+// Global loads and stores, by instruction. Told by an intrinsic that a pointer is global, CUDA 13.0's
+// optimiser crashes or loops forever on some kernels.
+template <class T>
+DEVICE void load_global(T &to, uint64_t address)
 {
-    return static_cast<T *>(__cvta_global_to_generic(address));
+    auto bits = __ldca(reinterpret_cast<const typename Unsigned<sizeof(T)>::Type *>(address));
+    memcpy(&to, &bits, sizeof to);
 }
 
-DEVICE void *result_at(operand result, uint64_t entry) { return global_at<void>(result.address + entry * result.stride); }
+template <class T>
+DEVICE void store_global(const T &from, uint64_t address)
+{
+    typename Unsigned<sizeof(T)>::Type bits;
+    memcpy(&bits, &from, sizeof bits);
+    __stwb(reinterpret_cast<decltype(bits) *>(address), bits);
+}
 
-template <class T, int parameter> struct Scalar {
+DEVICE void *result_at(operand result, uint64_t entry)
+{
+    return reinterpret_cast<void *>(result.address + entry * result.stride);
+}
+
+template <class T, int parameter>
+struct Scalar {
     T value;
 
     DEVICE void bind(const operand *operands)
     {
         operand mine = operands[parameter];
         if (mine.stride)
-            value = *global_at<T>(mine.address);
+            load_global(value, mine.address);
         else
             memcpy(&value, &mine.address, sizeof value);
     }
 };
 
-template <class Plan, class T, int parameter, bool read, bool written> struct Array {
+template <class Plan, class T, int parameter, bool read, bool written>
+struct Array {
     struct alignas(Plan::lanes * sizeof(T)) Pack {
         T elements[Plan::lanes];
     };
@@ -47,20 +87,25 @@ template <class Plan, class T, int parameter, bool read, bool written> struct Ar
         return stride == sizeof(T) ? (0U - static_cast<unsigned>(address)) % alignment / sizeof(T) : 0;
     }
 
-    DEVICE bool is_aligned(uint64_t index) const { return stride == sizeof(T) && (address + index * sizeof(T)) % sizeof(Pack) == 0; }
+    DEVICE bool is_aligned(uint64_t index) const
+    {
+        return stride == sizeof(T) && (address + index * sizeof(T)) % sizeof(Pack) == 0;
+    }
 
     // These take the first `count` of the thread's packs, from element `index` on, in a team of `threads`.
-    template <class Move> DEVICE void move_vectors(uint64_t index, int count, unsigned threads, Move move)
+    template <class Move>
+    DEVICE void move_vectors(uint64_t index, int count, unsigned threads, Move move)
     {
-        Pack *memory = global_at<Pack>(address + index * sizeof(T));
 #pragma unroll
         for (int u = 0; u < Plan::unroll; u++)
             if (u < count)
-                move(packs[u], memory[u * threads]);
+                move(packs[u], address + index * sizeof(T) + u * threads * sizeof(Pack));
     }
 
-    // As vectors if the array allows, or else element by element, where the L1 cache gathers what a warp shares.
-    template <class Move> DEVICE void move_packs(uint64_t index, int count, unsigned threads, Move move)
+    // As vectors if the array allows, or else element by element, where the L1 cache gathers what a warp
+    // shares.
+    template <class Move>
+    DEVICE void move_packs(uint64_t index, int count, unsigned threads, Move move)
     {
         if (__builtin_expect(is_aligned(index), 1))
             return move_vectors(index, count, threads, move);
@@ -69,28 +114,49 @@ template <class Plan, class T, int parameter, bool read, bool written> struct Ar
             if (u < count)
 #pragma unroll
                 for (int j = 0; j < Plan::lanes; j++)
-                    move(packs[u].elements[j], *global_at<T>(address + index * stride + (u * threads * Plan::lanes + j) * stride));
+                    move(packs[u].elements[j],
+                         address + index * stride + (u * threads * Plan::lanes + j) * stride);
     }
 
     struct Load {
-        template <class V> DEVICE void operator()(V &held, const V &memory) const
+        template <class V>
+        DEVICE void operator()(V &held, uint64_t from) const
         {
             if (read)
-                held = memory;
+                load_global(held, from);
         }
     };
     struct Store {
-        template <class V> DEVICE void operator()(const V &held, V &memory) const
+        template <class V>
+        DEVICE void operator()(const V &held, uint64_t to) const
         {
             if (written)
-                memory = held;
+                store_global(held, to);
         }
     };
 
-    DEVICE void load(uint64_t index, int count, unsigned threads) { move_packs(index, count, threads, Load()); }
-    DEVICE void store(uint64_t index, int count, unsigned threads) { move_packs(index, count, threads, Store()); }
-    DEVICE void load_aligned(uint64_t index, int count, unsigned threads) { move_vectors(index, count, threads, Load()); }
-    DEVICE void store_aligned(uint64_t index, int count, unsigned threads) { move_vectors(index, count, threads, Store()); }
-    DEVICE void load_one(uint64_t index, int slot) { Load()((*this)[slot], *global_at<T>(address + index * stride)); }
-    DEVICE void store_one(uint64_t index, int slot) { Store()((*this)[slot], *global_at<T>(address + index * stride)); }
+    DEVICE void load(uint64_t index, int count, unsigned threads)
+    {
+        move_packs(index, count, threads, Load());
+    }
+    DEVICE void store(uint64_t index, int count, unsigned threads)
+    {
+        move_packs(index, count, threads, Store());
+    }
+    DEVICE void load_aligned(uint64_t index, int count, unsigned threads)
+    {
+        move_vectors(index, count, threads, Load());
+    }
+    DEVICE void store_aligned(uint64_t index, int count, unsigned threads)
+    {
+        move_vectors(index, count, threads, Store());
+    }
+    DEVICE void load_one(uint64_t index, int slot)
+    {
+        Load()((*this)[slot], address + index * stride);
+    }
+    DEVICE void store_one(uint64_t index, int slot)
+    {
+        Store()((*this)[slot], address + index * stride);
+    }
 };

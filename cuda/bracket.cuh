@@ -1,8 +1,8 @@
 // A short sum in registers, as bounds that are close enough to round.
 //
-// The exact value lies between high + down and high + up: `high` is a plain sum, and its errors are added up once
-// rounding down and once rounding up. If both bounds round to the same float, so does the exact value. They nearly
-// always do; when they do not, the caller falls back on the exact tables.
+// The exact value lies between high + down and high + up: `high` is a plain sum, and its errors are added up
+// once rounding down and once rounding up. If both bounds round to the same float, so does the exact value.
+// They nearly always do; when they do not, the caller falls back on the exact tables.
 #pragma once
 
 #include "block.cuh"
@@ -64,11 +64,13 @@ struct Bracket {
             return true;
         }
         *bits = type == TYPE_f32 ? bits_of_f32(static_cast<float>(lower)) : bits_of_f64(high + down);
-        return isfinite(lower) && isfinite(upper) && *bits == (type == TYPE_f32 ? bits_of_f32(static_cast<float>(upper)) : bits_of_f64(high + up));
+        return isfinite(lower) && isfinite(upper) &&
+               *bits == (type == TYPE_f32 ? bits_of_f32(static_cast<float>(upper)) : bits_of_f64(high + up));
     }
 };
 
-// (n * squares - sum^2) / (n * (n - 1)), for n from 2 to 2^26. The sum is high + t, for some t between its bounds.
+// (n * squares - sum^2) / (n * (n - 1)), for n from 2 to 2^26. The sum is high + t, for some t between its
+// bounds.
 DEVICE Bracket variance_of(Bracket sum, Bracket squares, double n)
 {
     sum = sum.tightened();
@@ -79,7 +81,8 @@ DEVICE Bracket variance_of(Bracket sum, Bracket squares, double n)
     numerator.widen(__dmul_rd(n, squares.down), __dmul_ru(n, squares.up));
 
     double slope = -2 * sum.high, farthest = fmax(-sum.down, sum.up);
-    numerator.widen(__dmul_rd(slope, slope < 0 ? sum.up : sum.down), __dmul_ru(slope, slope < 0 ? sum.down : sum.up));
+    numerator.widen(__dmul_rd(slope, slope < 0 ? sum.up : sum.down),
+                    __dmul_ru(slope, slope < 0 ? sum.down : sum.up));
     numerator.widen(__dmul_rd(-farthest, farthest), 0);
     return numerator.over(n * (n - 1));
 }

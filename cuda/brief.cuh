@@ -1,5 +1,5 @@
-// Reducers for rows of up to some thousand elements, which live wholly in a thread's registers. Each has add, and
-// merge with another of its kind.
+// Reducers for rows of up to some thousand elements, which live wholly in a thread's registers. Each has add,
+// and merge with another of its kind.
 #pragma once
 
 #include "bracket.cuh"
@@ -7,7 +7,8 @@
 #include "integer_sums.cuh"
 
 // Unless `precise`, f32 terms are wanted only for f32 results, for which bounds alone are close enough.
-template <class Spec, bool precise> struct BriefFloatSum {
+template <class Spec, bool precise>
+struct BriefFloatSum {
     using Term = typename Spec::Term;
     static constexpr bool products = Spec::kind == REDUCE_PRODUCTS, wide = same_type<Term, double>;
     Bracket total;
@@ -42,7 +43,8 @@ template <class Spec, bool precise> struct BriefFloatSum {
     DEVICE double special() const { return wide ? watched : precise ? total.high : total.down; }
 };
 
-template <class Spec> struct BriefIntegerSum : IntegerTotal<Spec> {
+template <class Spec>
+struct BriefIntegerSum : IntegerTotal<Spec> {
     DEVICE void merge(BriefIntegerSum other) { this->total.add(other.total); }
     DEVICE double special() const { return 0; }
 
@@ -68,7 +70,8 @@ template <class Spec> struct BriefIntegerSum : IntegerTotal<Spec> {
     }
 };
 
-template <class Spec> struct BriefPlace : BestPlace<typename Spec::Term, Spec::kind == REDUCE_ARGMIN> {
+template <class Spec>
+struct BriefPlace : BestPlace<typename Spec::Term, Spec::kind == REDUCE_ARGMIN> {
     DEVICE void merge(BriefPlace other)
     {
         if (ranked_best(this->rank(), other.rank()).place != this->rank().place)
@@ -76,7 +79,8 @@ template <class Spec> struct BriefPlace : BestPlace<typename Spec::Term, Spec::k
     }
 };
 
-template <class Spec, bool precise> DEVICE auto brief_reducer()
+template <class Spec, bool precise>
+DEVICE auto brief_reducer()
 {
     if constexpr (Spec::kind >= REDUCE_ARGMIN)
         return BriefPlace<Spec>();
@@ -88,15 +92,18 @@ template <class Spec, bool precise> DEVICE auto brief_reducer()
         return BriefIntegerSum<Spec>();
 }
 
-template <int lanes_, int unroll_, bool precise> struct Brief {
+template <int lanes_, int unroll_, bool precise>
+struct Brief {
     static constexpr int lanes = lanes_, unroll = unroll_;
-    template <class Spec> using Reducer = decltype(brief_reducer<Spec, precise>());
+    template <class Spec>
+    using Reducer = decltype(brief_reducer<Spec, precise>());
 };
 
-// The bits of a result over n elements, or false if they need the exact tables. `squares` and `counted` are the
-// result's other reducers, where it has them.
+// The bits of a result over n elements, or false if they need the exact tables. `squares` and `counted` are
+// the result's other reducers, where it has them.
 template <class How, class Main, class Squares, class Counted>
-DEVICE bool finish_brief(How, const Main &main, const Squares &squares, const Counted &counted, uint64_t n, uint64_t *bits, unsigned *fault)
+DEVICE bool finish_brief(How, const Main &main, const Squares &squares, const Counted &counted, uint64_t n,
+                         uint64_t *bits, unsigned *fault)
 {
     constexpr recipe how = How::value();
     if constexpr (how.counted >= 0)
@@ -115,11 +122,13 @@ DEVICE bool finish_brief(How, const Main &main, const Squares &squares, const Co
     } else if (how.reduction == RESULT_VARIANCE && (n < 2 || !isfinite(main.special()))) {
         *bits = nan_bits(how.type);
     } else if (double special = main.special(); !isfinite(special)) {
-        *bits = isnan(special) ? nan_bits(how.type) : infinity_bits(how.type) | (special < 0 ? sign_bit(how.type) : 0);
+        *bits = isnan(special) ? nan_bits(how.type)
+                               : infinity_bits(how.type) | (special < 0 ? sign_bit(how.type) : 0);
     } else if constexpr (how.reduction == RESULT_VARIANCE) {
         return variance_of(main.bracket(), squares.bracket(), double(n)).round(how.type, bits);
     } else {
-        return (how.reduction == RESULT_MEAN ? main.bracket().over(double(n)) : main.bracket()).round(how.type, bits);
+        return (how.reduction == RESULT_MEAN ? main.bracket().over(double(n)) : main.bracket())
+            .round(how.type, bits);
     }
     return true;
 }

@@ -20,14 +20,18 @@ DEVICE bool arrives_last(int64_t *arrivals, unsigned blocks)
     __syncthreads();
     if (threadIdx.x == 0) {
         unsigned before;
-        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;" : "=r"(before) : "l"(arrivals), "r"(blocks - 1) : "memory");
+        asm volatile("atom.acq_rel.gpu.inc.u32 %0, [%1], %2;"
+                     : "=r"(before)
+                     : "l"(arrivals), "r"(blocks - 1)
+                     : "memory");
         last = before == blocks - 1;
     }
     return __syncthreads_or(last);
 }
 
 // Merges the blocks' shared states. True in the one block whose shared state is then the whole.
-template <class Body> DEVICE bool meet(Body &body, int64_t *state, meeting place, Share share)
+template <class Body>
+DEVICE bool meet(Body &body, int64_t *state, meeting place, Share share)
 {
     __syncthreads();
     if (share.blocks == 1)
@@ -40,13 +44,26 @@ template <class Body> DEVICE bool meet(Body &body, int64_t *state, meeting place
     return true;
 }
 
+// One copy of the finishing code, for kernels with many results.
+static __device__ __noinline__ __attribute__((unused)) unsigned
+finish_out_of_line(void *to, recipe how, const int64_t *state, uint64_t count, int64_t *work)
+{
+    return finish_result(to, how, state, count, work);
+}
+
 // One thread stores entry `entry` of each result.
-template <class Body> DEVICE unsigned finish(Body &body, const operand *operands, uint64_t entry, const int64_t *state, uint64_t count)
+template <class Body>
+DEVICE unsigned finish(Body &body, const operand *operands, uint64_t entry, const int64_t *state,
+                       uint64_t count)
 {
     __shared__ int64_t work[WORK_WORDS];
     unsigned fault = 0;
     body.each_result([&](int parameter, auto how, auto &...) {
-        fault |= finish_result(result_at(operands[parameter], entry), how.value(), state, count, work);
+        void *to = result_at(operands[parameter], entry);
+        if constexpr (Body::results > 5)
+            fault |= finish_out_of_line(to, how.value(), state, count, work);
+        else
+            fault |= finish_result(to, how.value(), state, count, work);
     });
     return fault;
 }
@@ -65,11 +82,14 @@ DEVICE void post(const report &to, const int64_t *state, unsigned count, bool fe
 
     // Each whole warp posts a group. A block of less than one takes a group in several steps.
     const unsigned lanes = min(threads, unsigned(WARP)), posters = threads / lanes * lanes;
-    for (unsigned first = threadIdx.x - lane(); first < count && threadIdx.x < posters; first += max(posters, unsigned(WARP))) {
+    for (unsigned first = threadIdx.x - lane(); first < count && threadIdx.x < posters;
+         first += max(posters, unsigned(WARP))) {
         volatile letter *letters = to.mailbox + first / WARP * GROUP_LETTERS;
         unsigned present = 0;
         for (unsigned k = 0; k < WARP; k += lanes)
-            present |= __ballot_sync(~0U >> (WARP - lanes), first + k + lane() < count && state[first + k + lane()]) << k;
+            present |=
+                __ballot_sync(~0U >> (WARP - lanes), first + k + lane() < count && state[first + k + lane()])
+                << k;
         if (lane() == 0)
             letters[0] = uint64_t(present) << 32 | tag;
         for (unsigned k = lane(); k < WARP; k += lanes)
@@ -86,8 +106,10 @@ DEVICE void tally(const launch &how, const int64_t *state, unsigned count, Share
     constexpr uint64_t round = 1 << TALLY_BITS;
     __syncthreads();
     for (unsigned k = threadIdx.x; k < count; k += share.threads) {
-        uint64_t mine = static_cast<uint64_t>(state[k]) * round + (share.block ? 1 : round - (share.blocks - 1));
-        uint64_t total = atomicAdd(atomic_word(how.meeting.words + k / 4 * TALLY_SPACING + k % 4), mine) + mine;
+        uint64_t mine =
+            static_cast<uint64_t>(state[k]) * round + (share.block ? 1 : round - (share.blocks - 1));
+        uint64_t total =
+            atomicAdd(atomic_word(how.meeting.words + k / 4 * TALLY_SPACING + k % 4), mine) + mine;
         if (total % round == 0)
             static_cast<volatile letter *>(how.report.mailbox)[k] = total | how.report.tag;
     }
@@ -107,7 +129,8 @@ DEVICE void mark_time(const launch &how, int end)
 }
 
 // Ends a flat kernel whose blocks each have their state in shared memory.
-template <class Body> DEVICE void complete(Body &body, int64_t *state, const launch &how, const operand *operands, Share share)
+template <class Body>
+DEVICE void complete(Body &body, int64_t *state, const launch &how, const operand *operands, Share share)
 {
     report_fault(how.report.fault, body.fault);
     const bool finishing = how.ending == ENDING_FINISH;
@@ -122,6 +145,7 @@ template <class Body> DEVICE void complete(Body &body, int64_t *state, const lau
     mark_time(how, 1);
 }
 
-template <int count> struct Operands {
+template <int count>
+struct Operands {
     operand list[count];
 };

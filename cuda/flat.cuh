@@ -8,7 +8,8 @@
 #include "moments.cuh"
 #include "walk.cuh"
 
-template <class Plan, class Spec> DEVICE auto tuned_reducer()
+template <class Plan, class Spec>
+DEVICE auto tuned_reducer()
 {
     if constexpr (Spec::kind >= REDUCE_ARGMIN)
         return Place<Plan, Spec>();
@@ -27,11 +28,13 @@ template <class Plan, class Spec> DEVICE auto tuned_reducer()
 }
 
 // The numbers come from lib/kernel/shape.c. The tables must be drained every `tiles_per_drain` tiles.
-template <int threads_, int lanes_, int unroll_, int rows_, int columns_, int tiles_per_drain_> struct Tuned {
+template <int threads_, int lanes_, int unroll_, int rows_, int columns_, int tiles_per_drain_>
+struct Tuned {
     static constexpr int threads = threads_, lanes = lanes_, unroll = unroll_;
     static constexpr int rows = rows_, columns = columns_, tiles_per_drain = tiles_per_drain_;
     static constexpr int alignment = threads < 128 ? threads : 128; // a cache line, so a warp splits none
-    template <class Spec> using Reducer = decltype(tuned_reducer<Tuned, Spec>());
+    template <class Spec>
+    using Reducer = decltype(tuned_reducer<Tuned, Spec>());
 };
 
 // The blocks that fit a multiprocessor if each thread has so many registers.
@@ -46,7 +49,8 @@ constexpr int resident_blocks(int threads, int registers)
 }
 
 // Zeroes the block's tables and state.
-template <class Plan> DEVICE void clear_shared(int words, unsigned threads)
+template <class Plan>
+DEVICE void clear_shared(int words, unsigned threads)
 {
     for (int k = threadIdx.x; k < Plan::rows * Plan::columns / 4 + (words + 1) / 2; k += threads)
         shared_memory[k] = {};
@@ -55,7 +59,8 @@ template <class Plan> DEVICE void clear_shared(int words, unsigned threads)
 }
 
 // Leaves the state of the block's share of the elements in shared memory.
-template <class Plan, bool repeat, class Body> DEVICE void block_pass(Body &body, uint64_t count, uint64_t first, Share share)
+template <class Plan, bool repeat, class Body>
+DEVICE void block_pass(Body &body, uint64_t count, uint64_t first, Share share)
 {
     int64_t *state = shared_state<Plan>();
     auto fill_tables = [&] {
@@ -63,22 +68,25 @@ template <class Plan, bool repeat, class Body> DEVICE void block_pass(Body &body
         __syncthreads();
     };
     int tiles = 0;
-    walk<Plan>(body, count, first, share, [] { clear_shared<Plan>(Body::words, Plan::threads); }, [&] {
-        if (Plan::rows && ++tiles == Plan::tiles_per_drain) {
-            tiles = 0;
-            fill_tables();
-            body.each_reducer([&](auto &reducer) { reducer.drain(state); });
-            __syncthreads();
-        }
-        return repeat;
-    });
+    walk<Plan>(
+        body, count, first, share, [] { clear_shared<Plan>(Body::words, Plan::threads); },
+        [&] {
+            if (Plan::rows && ++tiles == Plan::tiles_per_drain) {
+                tiles = 0;
+                fill_tables();
+                body.each_reducer([&](auto &reducer) { reducer.drain(state); });
+                __syncthreads();
+            }
+            return repeat;
+        });
     if (Plan::rows)
         fill_tables();
     body.each_reducer([&](auto &reducer) { reducer.close(state); });
 }
 
 // A map's grid has a block for each tile.
-template <template <class> class Body, class Plan> DEVICE void flat(const launch &how, const operand *operands)
+template <template <class> class Body, class Plan>
+DEVICE void flat(const launch &how, const operand *operands)
 {
     mark_time(how, 0);
     Body<Plan> body;

@@ -1,14 +1,15 @@
 // Exact float sums and dot products at memory bandwidth, whatever the exponents.
 //
-// A term is an integer at a bit position. It is cut into 16-bit pieces, and each is added to a 32-bit cell of a
-// table in shared memory: the row is the position, and the column is the lane. So a warp never meets a bank
+// A term is an integer at a bit position. It is cut into 16-bit pieces, and each is added to a 32-bit cell of
+// a table in shared memory: the row is the position, and the column is the lane. So a warp never meets a bank
 // conflict, all warps share one small table, and every add is a native atomic that nothing waits for.
 #pragma once
 
+#include "drain.cuh"
 #include "reducer.cuh"
 
-// x as integer * 2^(8 * row + BASE_F32), with |integer| < 2^31. Scaling by a power of two is exact, and leaves
-// the integer units free.
+// x as integer * 2^(8 * row + BASE_F32), with |integer| < 2^31. Scaling by a power of two is exact, and
+// leaves the integer units free.
 DEVICE int32_t scaled_integer(float x, unsigned *row)
 {
     *row = bits_of_f32(x) << 1 >> 27;
@@ -22,35 +23,48 @@ DEVICE int64_t signed_mantissa(unpacked parts)
 }
 
 // This lane's cells in the table that starts at row `first`, from one row on.
-template <class Plan, int first, int row_bits> struct Table {
+template <class Plan, int first, int row_bits>
+struct Table {
     int32_t *cell;
 
-    DEVICE explicit Table(unsigned row) : cell(shared_tables<Plan>() + first * Plan::columns + threadIdx.x % Plan::columns + row * Plan::columns) {}
+    DEVICE explicit Table(unsigned row)
+        : cell(shared_tables<Plan>() + first * Plan::columns + threadIdx.x % Plan::columns +
+               row * Plan::columns)
+    {
+    }
 
-    DEVICE void put(int piece, int32_t value) const { atomicAdd(cell + piece * (16 / row_bits) * Plan::columns, value); }
+    DEVICE void put(int piece, int32_t value) const
+    {
+        atomicAdd(cell + piece * (16 / row_bits) * Plan::columns, value);
+    }
 
-    template <class Word> DEVICE void put_halves(int piece, Word word) const
+    template <class Word>
+    DEVICE void put_halves(int piece, Word word) const
     {
         put(piece, static_cast<int32_t>(word & 0xffff));
         put(piece + 1, static_cast<int32_t>(word >> 16));
     }
 
     // Top says whether the highest piece has a sign.
-    template <class Top> DEVICE void put_quarters(int piece, uint64_t bits) const
+    template <class Top>
+    DEVICE void put_quarters(int piece, uint64_t bits) const
     {
         put_halves(piece, static_cast<uint32_t>(bits));
         put_halves(piece + 2, static_cast<Top>(bits >> 32));
     }
 };
 
-template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
+template <class Plan, class Spec>
+struct FloatSum : Additive<Spec> {
     using Term = typename Spec::Term;
     static constexpr bool products = Spec::kind == REDUCE_PRODUCTS;
     static constexpr int row_bits = same_type<Term, float> ? 8 : 16;
-    static constexpr int rows = same_type<Term, float> ? (products ? ROWS_F32_PRODUCT : ROWS_F32) : (products ? ROWS_F64_PRODUCT : ROWS_F64);
+    static constexpr int rows = same_type<Term, float> ? (products ? ROWS_F32_PRODUCT : ROWS_F32)
+                                                       : (products ? ROWS_F64_PRODUCT : ROWS_F64);
     using Cells = Table<Plan, Spec::place, row_bits>;
 
-    // NaN or an infinity once a term has been. Such terms also leave nonsense in the table, which this overrides.
+    // NaN or an infinity once a term has been. Such terms also leave nonsense in the table, which this
+    // overrides.
     Term special = 0;
 
     DEVICE void add(float x, float y, int64_t)
@@ -80,7 +94,8 @@ template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
             watch(fabs(x));
         } else if (products) {
             int64_t left = signed_mantissa(a) << (position & 7), right = signed_mantissa(b) << (position & 8);
-            cells.template put_quarters<uint32_t>(0, static_cast<uint64_t>(left) * static_cast<uint64_t>(right));
+            cells.template put_quarters<uint32_t>(0,
+                                                  static_cast<uint64_t>(left) * static_cast<uint64_t>(right));
             cells.template put_quarters<int32_t>(4, static_cast<uint64_t>(__mul64hi(left, right)));
             if (a.special || b.special)
                 special += x * y;
@@ -97,47 +112,19 @@ template <class Plan, class Spec> struct FloatSum : Additive<Spec> {
     DEVICE void watch(float x) { special = fmaf(x, 0x1p-126F, special); }
     DEVICE void watch(double x) { special = fma(x, 0x1p-1022, special); }
 
-    // A row is groups of up to four cells. As many threads as there are share it, each taking some groups.
-    static constexpr int width = Plan::columns < 4 ? Plan::columns : 4, groups = Plan::columns / width;
-    static constexpr int sharers = groups >= 4 && 4 * rows <= Plan::threads ? 4 : groups >= 2 && 2 * rows <= Plan::threads ? 2 : 1;
-
-    // Sums a thread's part of a row and zeroes it. Rows start at different groups, to spread the banks.
-    DEVICE static int64_t take_cells(unsigned row, unsigned sharer)
-    {
-        struct alignas(4 * width) Group {
-            int32_t values[width];
-        };
-        int64_t total = 0;
-#pragma unroll
-        for (int g = 0; g < groups; g += sharers) {
-            Group *group = reinterpret_cast<Group *>(shared_tables<Plan>()) + (Spec::place + row) * groups + (g + row * sharers + sharer) % groups, taken = *group;
-            *group = {};
-            for (int32_t value : taken.values)
-                total += value;
-        }
-        return total;
-    }
-
-    // Adjacent lanes hold the rows of one word. Their total is below 2^61, and goes to that word and the next.
     DEVICE void drain(int64_t *state)
     {
-        constexpr unsigned word_rows = 32 / row_bits, word_lanes = word_rows * sharers;
-        for (unsigned rank = threadIdx.x; rank - lane() < rows * sharers; rank += Plan::threads) {
-            unsigned row = rank / sharers, part = rank % word_lanes;
-            int64_t total = row < rows ? take_cells(row, rank % sharers) * (1 << row % word_rows * row_bits) : 0;
-            if (!__any_sync(~0U, total != 0))
-                continue;
-            total = warp_reduce(total, [](int64_t a, int64_t b) { return a + b; }, word_lanes);
-            int64_t low = static_cast<int32_t>(total);
-            if (part < 2)
-                add_word(state + Spec::word + row / word_rows + part, part ? (total - low) >> 32 : low);
-        }
+        if constexpr (Plan::rows > 2 * ROWS_F64_PRODUCT)
+            Drain<Plan, rows, row_bits>::run_out_of_line(Spec::place, Spec::word);
+        else
+            Drain<Plan, rows, row_bits>::run(Spec::place, state + Spec::word);
     }
 
     DEVICE void close(int64_t *state)
     {
         drain(state);
         if (!isfinite(special))
-            atomicExch(atomic_word(state + Spec::word + Spec::words - SPECIAL_COUNT + special_of(special)), 1);
+            atomicExch(atomic_word(state + Spec::word + Spec::words - SPECIAL_COUNT + special_of(special)),
+                       1);
     }
 };

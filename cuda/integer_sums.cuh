@@ -4,13 +4,16 @@
 #include "reducer.cuh"
 
 // A two's complement integer of 128 or 192 bits.
-template <int limbs> struct Wide {
+template <int limbs>
+struct Wide {
     uint64_t limb[limbs];
 
     DEVICE void add(Wide other)
     {
         if constexpr (limbs == 2)
-            asm("add.cc.u64 %0, %0, %2; addc.u64 %1, %1, %3;" : "+l"(limb[0]), "+l"(limb[1]) : "l"(other.limb[0]), "l"(other.limb[1]));
+            asm("add.cc.u64 %0, %0, %2; addc.u64 %1, %1, %3;"
+                : "+l"(limb[0]), "+l"(limb[1])
+                : "l"(other.limb[0]), "l"(other.limb[1]));
         else
             asm("add.cc.u64 %0, %0, %3; addc.cc.u64 %1, %1, %4; addc.u64 %2, %2, %5;"
                 : "+l"(limb[0]), "+l"(limb[1]), "+l"(limb[2])
@@ -27,7 +30,17 @@ template <int limbs> struct Wide {
     }
 };
 
-template <class Spec> struct IntegerTotal {
+struct AddWide {
+    template <class T>
+    DEVICE T operator()(T a, T b) const
+    {
+        a.add(b);
+        return a;
+    }
+};
+
+template <class Spec>
+struct IntegerTotal {
     using Term = typename Spec::Term;
     static constexpr bool is_signed = Term(-1) < Term(1), products = Spec::kind == REDUCE_PRODUCTS;
     using Total = Wide<products && sizeof(Term) == 8 ? 3 : 2>;
@@ -45,18 +58,13 @@ template <class Spec> struct IntegerTotal {
             total.add({low, extension(low)});
         }
     }
-
-    DEVICE static Total merge(Total a, Total b)
-    {
-        a.add(b);
-        return a;
-    }
 };
 
-template <class Plan, class Spec> struct IntegerSum : IntegerTotal<Spec>, Additive<Spec> {
+template <class Plan, class Spec>
+struct IntegerSum : IntegerTotal<Spec>, Additive<Spec> {
     DEVICE void close(int64_t *state)
     {
-        auto total = block_reduce<Plan::threads>(this->total, [](auto a, auto b) { return IntegerTotal<Spec>::merge(a, b); });
+        auto total = block_reduce<Plan::threads>(this->total, AddWide());
         if (threadIdx.x == 0)
             total.write(state + Spec::word);
     }

@@ -1,11 +1,12 @@
-// The named strategies: the classic ways to write a map and a sum, each one idea beyond the last. They take any
-// launch shape, and since every partial sum is exact they all give the tuned kernel's bits.
+// The named strategies: the classic ways to write a map and a sum, each one idea beyond the last. They take
+// any launch shape, and since every partial sum is exact they all give the tuned kernel's bits.
 #pragma once
 
 #include "flat.cuh"
 
 // One thread's sum, as digits. The host keeps a launch to 2^30 terms, so no carry is ever due.
-template <class Spec> struct PartialSum : Additive<Spec> {
+template <class Spec>
+struct PartialSum : Additive<Spec> {
     using Term = typename Spec::Term;
     int64_t words[Spec::words] = {};
 
@@ -23,16 +24,24 @@ template <class Spec> struct PartialSum : Additive<Spec> {
 // An element at a time.
 struct Plain {
     static constexpr int threads = 1, lanes = 1, unroll = 1, rows = 0, columns = 0;
-    template <class Spec> using Reducer = PartialSum<Spec>;
+    template <class Spec>
+    using Reducer = PartialSum<Spec>;
 };
 
-DEVICE uint64_t grid_rank() { return uint64_t(blockIdx.x) * blockDim.x + threadIdx.x; }
-DEVICE uint64_t grid_size() { return uint64_t(gridDim.x) * blockDim.x; }
+DEVICE uint64_t grid_rank()
+{
+    return uint64_t(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+DEVICE uint64_t grid_size()
+{
+    return uint64_t(gridDim.x) * blockDim.x;
+}
 
 // ---- Which elements a thread takes ----
 
 // A thread an element: the grid must cover them all.
-template <class Body> DEVICE void per_element(Body &body, const launch &how)
+template <class Body>
+DEVICE void per_element(Body &body, const launch &how)
 {
     if (grid_rank() < how.count)
         visit(body, grid_rank(), how.first);
@@ -40,7 +49,8 @@ template <class Body> DEVICE void per_element(Body &body, const launch &how)
 
 // A contiguous slice a thread, as on a CPU. A warp's 32 loads fall in 32 cache lines. With one thread in the
 // grid this is the serial sum.
-template <class Body> DEVICE void chunked(Body &body, const launch &how)
+template <class Body>
+DEVICE void chunked(Body &body, const launch &how)
 {
     uint64_t slice = (how.count + grid_size() - 1) / grid_size();
     for (uint64_t i = grid_rank() * slice; i < min((grid_rank() + 1) * slice, how.count); i++)
@@ -48,7 +58,8 @@ template <class Body> DEVICE void chunked(Body &body, const launch &how)
 }
 
 // Neighbouring threads take neighbouring elements, so a warp's loads fall in one line. Any grid will do.
-template <class Body> DEVICE void grid_stride(Body &body, const launch &how)
+template <class Body>
+DEVICE void grid_stride(Body &body, const launch &how)
 {
     for (uint64_t i = grid_rank(); i < how.count; i += grid_size())
         visit(body, i, how.first);
@@ -102,7 +113,8 @@ DEVICE int64_t warp_shuffle(int64_t *partials, int64_t value)
 
 // ---- The kernels ----
 
-template <template <class> class Body> DEVICE void map_ladder(const launch &how, const operand *operands)
+template <template <class> class Body>
+DEVICE void map_ladder(const launch &how, const operand *operands)
 {
     mark_time(how, 0);
     Body<Plain> body;
@@ -114,7 +126,8 @@ template <template <class> class Body> DEVICE void map_ladder(const launch &how,
     complete(body, nullptr, how, operands, {blockIdx.x, gridDim.x, blockDim.x});
 }
 
-template <template <class> class Body> DEVICE void sum_ladder(const launch &how, const operand *operands)
+template <template <class> class Body>
+DEVICE void sum_ladder(const launch &how, const operand *operands)
 {
     __shared__ int64_t partials[1024];
     int64_t *state = shared_state<Plain>();

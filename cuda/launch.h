@@ -11,14 +11,25 @@ struct operand {
     int64_t stride;
 };
 
-/* 32 bits above the launch's 16-bit tag, in one store to host memory. The host knows from the tag alone that they have
- * arrived, so neither side waits for a fence. A state is mostly zeros, so each group of 32 words is posted as a
- * mask of those that are not, their low halves, and their high halves. With no state there is one letter. */
+/* 32 bits above the launch's 16-bit tag, in one store to host memory. The host knows from the tag alone that
+ * they have arrived, so neither side waits for a fence. A state is mostly zeros, so each group of 32 words is
+ * posted as a mask of those that are not, their low halves, and their high halves. With no state there is one
+ * letter. */
 typedef uint64_t letter;
 enum { WARP = 32, GROUP_LETTERS = 72 };
 
 /* The values of cudaops_strategy. */
-enum strategy { STRATEGY_TUNED, STRATEGY_PER_ELEMENT, STRATEGY_GRID_STRIDE, STRATEGY_SERIAL, STRATEGY_CHUNKED, STRATEGY_INTERLEAVED, STRATEGY_SHARED_SERIAL, STRATEGY_SHARED_TREE, STRATEGY_WARP_SHUFFLE };
+enum strategy {
+    STRATEGY_TUNED,
+    STRATEGY_PER_ELEMENT,
+    STRATEGY_GRID_STRIDE,
+    STRATEGY_SERIAL,
+    STRATEGY_CHUNKED,
+    STRATEGY_INTERLEAVED,
+    STRATEGY_SHARED_SERIAL,
+    STRATEGY_SHARED_TREE,
+    STRATEGY_WARP_SHUFFLE
+};
 
 /* Where the blocks that share a piece of work meet. The first word counts arrivals and the state follows;
  * the last block to arrive leaves them all zero. */
@@ -27,9 +38,10 @@ struct meeting {
     struct ranked *partials; /* for each block, one for each argmin or argmax */
 };
 
-/* A quicker way for a small pass that only sums: one trip to memory, where a meeting takes three. Each block adds
- * each word to a running total, above 16 bits that count arrivals so that the last one makes them zero again.
- * That one posts the total, with the tag in those bits. The totals are never reset: the host subtracts. */
+/* A quicker way for a small pass that only sums: one trip to memory, where a meeting takes three. Each block
+ * adds each word to a running total, above 16 bits that count arrivals so that the last one makes them zero
+ * again. That one posts the total, with the tag in those bits. The totals are never reset: the host
+ * subtracts. */
 enum { TALLY_WORDS = 256, TALLY_BITS = 16 };
 /* Each four totals lie this many words from the last, so that different slices of the cache add to them. */
 enum { TALLY_SPACING = 160 };
@@ -58,29 +70,30 @@ struct launch {
     int strategy;
 };
 
-enum { MAX_PARTS = 8448, LEAST_PART = 4096 };
+/* A ragged kernel's warps each take a stretch of the rows' line. With few offsets they need no survey. */
+enum { MAX_STRETCHES = 1 << 16, LEAST_STRETCH = 512, UNSURVEYED_ROWS = 256 };
 
 struct survey {
     uint64_t refused; /* the serial of the latest launch whose offsets were bad */
-    uint64_t first_rows[MAX_PARTS + 1];
+    uint64_t first_rows[MAX_STRETCHES + 1];
 };
 
 /* A ragged kernel's first argument. The second is the segments' operands. */
 struct ragged {
     struct boundaries rows;
     const struct operand *table; /* a batch's operands, task after task; otherwise null */
-    struct survey *survey;       /* null for equal rows */
+    struct survey *survey;       /* or null */
     uint64_t serial;
+    uint64_t limit;         /* the greatest valid offset */
     struct meeting meeting; /* room for each block */
     unsigned *fault;
     unsigned longest_short; /* a longer row is done by blocks, not by a warp */
 };
 
-/* Of the rows' line, for each block. */
-PORTABLE uint64_t part_length(const struct boundaries *rows, unsigned blocks)
+PORTABLE uint64_t stretch_length(const struct boundaries *rows, unsigned stretches)
 {
-    uint64_t length = (row_position(rows, rows->rows) + blocks - 1) / blocks;
-    return length < LEAST_PART ? (uint64_t)LEAST_PART : length;
+    uint64_t length = (row_position(rows, rows->rows) + stretches - 1) / stretches;
+    return length < LEAST_STRETCH ? (uint64_t)LEAST_STRETCH : length;
 }
 
 /* A float sum's table has a row for each 8 (f32) or 16 (f64) bits of its format. */
@@ -89,7 +102,7 @@ enum { ROWS_F32 = 36, ROWS_F32_PRODUCT = 72, ROWS_F64 = 132, ROWS_F64_PRODUCT = 
 /* The terms that a 32-bit cell takes: pieces are below 2^16, but an f64's top one reaches 2^20. */
 enum { CELL_TERMS = 32767, CELL_TERMS_F64 = 2047 };
 
-/* The most terms that a thread adds between two drains of the tables. */
+/* The most terms that a thread adds between two drains of the tables, in a kernel with f32 squares. */
 enum { THREAD_TERMS = 511 };
 
 #endif

@@ -11,16 +11,20 @@
 #include "block.cuh"
 
 // The emitter's description of one reducer. `place` is a float sum's first row in the tables, or an argmin's
-// number among its kind. `square` says that a product's factors are the same value. Such an f32 square and the sum
-// of its factor are partners: each has the other's place and word, and otherwise those are -1.
-template <int kind_, class T, int type_, int word_, int words_, int place_, bool square_, int partner_, int partner_word_> struct Spec {
+// number among its kind. `square` says that a product's factors are the same value. Such an f32 square and
+// the sum of its factor are partners: each has the other's place and word, and otherwise those are -1.
+template <int kind_, class T, int type_, int word_, int words_, int place_, bool square_, int partner_,
+          int partner_word_>
+struct Spec {
     using Term = T;
-    static constexpr int kind = kind_, type = type_, word = word_, words = words_, place = place_, partner = partner_, partner_word = partner_word_;
+    static constexpr int kind = kind_, type = type_, word = word_, words = words_, place = place_,
+                         partner = partner_, partner_word = partner_word_;
     static constexpr bool square = square_;
 };
 
 // The emitter's description of one result, as a type, so that it can choose code.
-template <int... fields> struct Recipe {
+template <int... fields>
+struct Recipe {
     DEVICE static constexpr recipe value() { return {fields...}; }
 };
 
@@ -30,7 +34,8 @@ struct Tableless {
 };
 
 // States that merge by adding their words.
-template <class Spec> struct Additive : Tableless {
+template <class Spec>
+struct Additive : Tableless {
     DEVICE void publish(const int64_t *state, meeting place, Share share)
     {
         for (unsigned k = Spec::word + threadIdx.x; k < Spec::word + Spec::words; k += share.threads)
@@ -45,7 +50,8 @@ template <class Spec> struct Additive : Tableless {
 };
 
 // The words of a public accumulator, one an element.
-template <class Plan, class Spec> struct Words : Additive<Spec> {
+template <class Plan, class Spec>
+struct Words : Additive<Spec> {
     DEVICE void add(int64_t word, int64_t, int64_t index) { shared_state<Plan>()[Spec::word + index] = word; }
     DEVICE void close(int64_t *) {}
 };

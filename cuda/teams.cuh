@@ -1,16 +1,16 @@
 // A warp's work on up to 32 short rows, one to a lane.
 //
-// The warp splits into teams of 1 to 32 lanes, as wide as the rows at hand call for, and each team takes a row. A
-// team's result goes to the row's own lane, so that all 32 are finished at once.
+// The warp splits into teams of 1 to 32 lanes, as wide as the rows at hand call for, and each team takes a
+// row. A team's result goes to the row's own lane, so that all 32 are finished at once.
 #pragma once
 
 #include "brief.cuh"
 #include "walk.cuh"
 
-// A row's operands, and where in their arrays it begins.
+// A row's operands, where in their arrays it begins, and which entry of their results it has.
 struct Row {
     const operand *operands;
-    uint64_t begin;
+    uint64_t begin, entry;
 };
 
 enum {
@@ -19,7 +19,8 @@ enum {
     LOOSE_SLOTS = 8     // the elements that a lane loads at once where it cannot load vectors
 };
 
-template <class Plan, bool storing, class Body> DEVICE void team_walk(Body &body, unsigned count, unsigned width)
+template <class Plan, bool storing, class Body>
+DEVICE void team_walk(Body &body, unsigned count, unsigned width)
 {
     const unsigned rank = lane() & (width - 1);
     bool aligned = true;
@@ -34,7 +35,8 @@ template <class Plan, bool storing, class Body> DEVICE void team_walk(Body &body
             body.each_array([&](auto &array) { array.store_aligned(pack * Plan::lanes, mine, width); });
     }
 
-    constexpr int slots = Plan::lanes * Plan::unroll < LOOSE_SLOTS ? Plan::lanes * Plan::unroll : int(LOOSE_SLOTS);
+    constexpr int slots =
+        Plan::lanes * Plan::unroll < LOOSE_SLOTS ? Plan::lanes * Plan::unroll : int(LOOSE_SLOTS);
     for (unsigned first = packs * Plan::lanes + rank; first < count; first += width * slots) {
 #pragma unroll
         for (int slot = 0; slot < slots; slot++)
@@ -60,8 +62,10 @@ DEVICE unsigned warp_minimum(unsigned value)
 #endif
 }
 
-// Passes over each lane's row, if it is `wanted`. A storing pass stores, and the other kind reduces into `held`.
-template <class Plan, bool storing, class Body> DEVICE void team_passes(Body &held, Row row, unsigned length, bool wanted)
+// Passes over each lane's row, if it is `wanted`. A storing pass stores, and the other kind reduces into
+// `held`.
+template <class Plan, bool storing, class Body>
+DEVICE void team_passes(Body &held, Row row, unsigned length, bool wanted)
 {
     __shared__ uint8_t all_owners[1024];
     uint8_t *owners = all_owners + (threadIdx.x - lane());
@@ -69,12 +73,14 @@ template <class Plan, bool storing, class Body> DEVICE void team_passes(Body &he
     while (unsigned waiting = __ballot_sync(~0U, wanted)) {
         // Wide enough for the shortest row, and to leave no lanes idle.
         const unsigned shortest = warp_minimum(wanted ? length : ~0U);
-        const int shift = min(max(32 - __clz((shortest - 1) / LANE_ELEMENTS), __clz(__popc(waiting) - 1) - 27), 5);
+        const int shift =
+            min(max(32 - __clz((shortest - 1) / LANE_ELEMENTS), __clz(__popc(waiting) - 1) - 27), 5);
         const unsigned width = 1U << shift;
 
         bool chosen = wanted && (length <= width * LANE_LIMIT || width == WARP);
         const unsigned eligible = __ballot_sync(~0U, chosen);
-        unsigned team = lane(), owner = lane();
+        Row taken = row;
+        unsigned team = 0, count = length;
         bool working = chosen;
         if (width > 1) {
             team = __popc(eligible & ((1U << lane()) - 1));
@@ -83,13 +89,13 @@ template <class Plan, bool storing, class Body> DEVICE void team_passes(Body &he
                 owners[team] = lane();
             __syncwarp();
             working = lane() >> shift < __popc(eligible);
-            owner = owners[working ? lane() >> shift : 0];
+            unsigned owner = owners[working ? lane() >> shift : 0];
+            taken = {shuffle(row.operands, owner), shuffle(row.begin, owner), 0};
+            count = shuffle(length, owner);
             __syncwarp();
         }
 
         Body body;
-        Row taken = shuffle(row, owner);
-        unsigned count = shuffle(length, owner);
         if (working)
             bind(body, taken.operands, taken.begin);
         team_walk<Plan, storing>(body, working ? count : 0, width);
@@ -98,23 +104,27 @@ template <class Plan, bool storing, class Body> DEVICE void team_passes(Body &he
             held.each_reducer_with(body, [&](auto &kept, auto &part) {
                 for (unsigned distance = 1; distance < width; distance *= 2)
                     part.merge(shuffle(part, lane() ^ distance));
-                auto whole = shuffle(part, team << shift);
+                if (width > 1)
+                    part = shuffle(part, team << shift);
                 if (chosen)
-                    kept = whole;
+                    kept = part;
             });
         wanted &= !chosen;
     }
 }
 
-// Does all of each lane's row and returns true, or does none of it. A row's results are entry `entry` of theirs.
-template <class Plan, class Body> DEVICE bool run_short_rows(Row row, unsigned length, uint64_t entry, bool wanted, unsigned *fault)
+// Does all of each lane's row and returns true, or does none of it.
+template <class Plan, class Body>
+DEVICE bool run_short_rows(Row row, unsigned length, bool wanted, unsigned *fault)
 {
     Body held;
     uint64_t bits[Body::results + 1];
     if (Body::results)
         team_passes<Plan, false>(held, row, length, wanted);
     int next = 0;
-    held.each_result([&](int, auto how, auto &...reducers) { wanted &= finish_brief(how, reducers..., length, &bits[next++], &held.fault); });
+    held.each_result([&](int, auto how, auto &...reducers) {
+        wanted &= finish_brief(how, reducers..., length, &bits[next++], &held.fault);
+    });
 
     // An input may be an output too, so nothing is stored until it is sure that no pass will be repeated.
     if (Body::stores)
@@ -122,7 +132,7 @@ template <class Plan, class Body> DEVICE bool run_short_rows(Row row, unsigned l
     next = 0;
     held.each_result([&](int parameter, auto how, auto &...) {
         if (wanted)
-            store_bits(result_at(row.operands[parameter], entry), how.value().type, bits[next]);
+            store_bits(result_at(row.operands[parameter], row.entry), how.value().type, bits[next]);
         next++;
     });
     *fault |= held.fault;

@@ -4,13 +4,15 @@
 #include "arguments.cuh"
 
 // Binds the body's scalars, and its arrays from element `begin` on.
-template <class Body> DEVICE void bind(Body &body, const operand *operands, uint64_t begin)
+template <class Body>
+DEVICE void bind(Body &body, const operand *operands, uint64_t begin)
 {
     body.each_scalar([&](auto &scalar) { scalar.bind(operands); });
     body.each_array([&](auto &array) { array.bind(operands, begin); });
 }
 
-template <class Body> DEVICE void visit(Body &body, uint64_t index, uint64_t first)
+template <class Body>
+DEVICE void visit(Body &body, uint64_t index, uint64_t first)
 {
     body.each_array([&](auto &array) { array.load_one(index, 0); });
     body.element(0, static_cast<int64_t>(first + index));
@@ -18,7 +20,8 @@ template <class Body> DEVICE void visit(Body &body, uint64_t index, uint64_t fir
 }
 
 // The elements of the thread's first `count` packs, the first of which has index i.
-template <class Plan, class Body> DEVICE void compute(Body &body, uint64_t i, int count, unsigned threads)
+template <class Plan, class Body>
+DEVICE void compute(Body &body, uint64_t i, int count, unsigned threads)
 {
 #pragma unroll
     for (int u = 0; u < Plan::unroll; u++)
@@ -29,15 +32,15 @@ template <class Plan, class Body> DEVICE void compute(Body &body, uint64_t i, in
 }
 
 // Blocks of Plan::threads share `count` elements, whose i starts at `first`. Each takes every so manyth tile,
-// while `tile_done`, called in step, says so. Single elements before the leading array's first boundary go to the
-// first block, and those after the last whole pack to the last, so each thread meets its own in rising order.
-// `prepare` is called, in step too, while the first loads are on their way.
+// while `tile_done`, called in step, says so. Single elements before the leading array's first boundary go to
+// the first block, and those after the last whole pack to the last, so each thread meets its own in rising
+// order. `prepare` is called, in step too, while the first loads are on their way.
 template <class Plan, class Body, class Prepare, class TileDone>
 DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, Prepare prepare, TileDone tile_done)
 {
     constexpr unsigned tile_packs = Plan::threads * Plan::unroll;
     const unsigned rank = threadIdx.x;
-    const unsigned head = min(static_cast<uint64_t>(body.head(Plan::alignment)), count);
+    const unsigned head = min(static_cast<uint64_t>(Plan::lanes > 1 ? body.head(Plan::alignment) : 0), count);
     const int64_t packs = (count - head) / Plan::lanes, step = int64_t(share.blocks) * tile_packs;
 
     if (__builtin_expect(share.block == 0 && head, 0)) {

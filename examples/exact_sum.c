@@ -28,7 +28,8 @@ int main(void)
 
     printf("%d doubles whose sum is 0.1, on %s, %s\n", N, device.id, device.name);
     printf("  a plain loop: %.15g\n", plain);
-    printf("  cudaops_sum:  %.15g, %s, at %.0f GB/s\n", total, total == 0.1 ? "correct" : "WRONG", 1e-9 * N * sizeof *x * REPEATS / seconds);
+    printf("  cudaops_sum:  %.15g, %s, at %.0f GB/s\n", total, total == 0.1 ? "correct" : "WRONG",
+           1e-9 * N * sizeof *x * REPEATS / seconds);
     check(cudaops_free(NULL, x));
     check(cudaops_free(NULL, copy));
     return total != 0.1;

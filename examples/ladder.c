@@ -1,4 +1,5 @@
-/* The sum of the cubes of 2^20 digits, from one thread up to the tuned kernel. cuda/ladder.cuh has each rung. */
+/* The sum of the cubes of 2^20 digits, from one thread up to the tuned kernel. cuda/ladder.cuh has each rung.
+ */
 #include "example.h"
 
 enum { N = 1 << 20 };
@@ -42,7 +43,8 @@ int main(void)
         check(cudaops_timer_start(stream, &timer));
         check(cudaops_sum_cubes(stream, N, x, &total));
         check(cudaops_timer_stop(timer, &seconds));
-        printf("%-34s %lld %s %10.1f us\n", rungs[r].name, (long long)total, total == expected ? "correct" : "WRONG", seconds * 1e6);
+        printf("%-34s %lld %s %10.1f us\n", rungs[r].name, (long long)total,
+               total == expected ? "correct" : "WRONG", seconds * 1e6);
         wrong |= total != expected;
     }
     check(cudaops_free(stream, x));

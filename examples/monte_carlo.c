@@ -1,5 +1,5 @@
-/* Estimates pi, with its standard error, as the mean of 4 * sqrt(1 - u^2) over random u. The kernel has no array:
- * each sample is a hash of its index, so every device draws the same ones and gives the same bits. */
+/* Estimates pi, with its standard error, as the mean of 4 * sqrt(1 - u^2) over random u. The kernel has no
+ * array: each sample is a hash of its index, so every device draws the same ones and gives the same bits. */
 #include "example.h"
 
 #include <math.h>

@@ -1,5 +1,5 @@
-// Fills a std::vector in managed memory with i and sinf(i), by a functor and by a lambda, and times each against
-// the CPU. Needs nvcc's --extended-lambda.
+// Fills a std::vector in managed memory with i and sinf(i), by a functor and by a lambda, and times each
+// against the CPU. Needs nvcc's --extended-lambda.
 #include <cudaops.cuh>
 
 #include <cmath>
@@ -15,7 +15,9 @@ struct Fill {
     __host__ __device__ void operator()(size_t i) const { samples[i] = {int(i), sinf(float(i))}; }
 };
 
-template <class Work> static bool timed(cudaops_context *ctx, const char *name, cudaops::managed_vector<Sample, false> &samples, Work work)
+template <class Work>
+static bool timed(cudaops_context *ctx, const char *name, cudaops::managed_vector<Sample, false> &samples,
+                  Work work)
 {
     std::fill(samples.begin(), samples.end(), Sample{-1, NAN});
     work(); // moves the pages, and loads the kernel
@@ -43,8 +45,12 @@ try {
         for (size_t i = 0; i < n; i++)
             Fill{data}(i);
     });
-    right &= timed(gpu, "a functor on 13 x 28", samples, [&] { cudaops::parallel_for(gpu, n, Fill{data}, {13, 28}); });
-    right &= timed(gpu, "a lambda on 13 x 33", samples, [&] { cudaops::parallel_for(gpu, n, lambda, {13, 33}); });
+    right &= timed(gpu, "a functor on 13 x 28", samples, [&] {
+        cudaops::parallel_for(gpu, n, Fill{data}, {13, 28});
+    });
+    right &= timed(gpu, "a lambda on 13 x 33", samples, [&] {
+        cudaops::parallel_for(gpu, n, lambda, {13, 33});
+    });
     right &= timed(gpu, "a lambda on a full grid", samples, [&] { cudaops::parallel_for(gpu, n, lambda); });
     return !right;
 } catch (const cudaops::error &failure) {

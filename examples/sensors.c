@@ -1,4 +1,5 @@
-/* Statistics for each sensor of a ragged table, in one pass. Readings may be missing, and a sensor may have none. */
+/* Statistics for each sensor of a ragged table, in one pass. Readings may be missing, and a sensor may have
+ * none. */
 #include "example.h"
 
 #include <math.h>
@@ -19,8 +20,8 @@ int main(void)
     const char *const names[SENSORS] = {"roof", "cellar", "shed", "hall"};
     const struct reading table[] = {
         {0, 18.5F}, {10, NAN}, {20, 21.5F}, {30, 23}, /* roof; the cellar has none */
-        {0, NAN}, {30, NAN},                          /* shed */
-        {5, 20}, {15, 21},                            /* hall */
+        {0, NAN},   {30, NAN},                        /* shed */
+        {5, 20},    {15, 21},                         /* hall */
     };
     const int32_t offsets[SENSORS + 1] = {0, 4, 4, 6, 8};
     struct statistics out[SENSORS];
@@ -34,12 +35,17 @@ int main(void)
                           "peak = max(t, present);",
                           &kernel));
     check(cudaops_run_segments(NULL, kernel, sizeof table / sizeof *table, SENSORS, CUDAOPS_ARG(offsets),
-        CUDAOPS_ARGS(CUDAOPS_STRIDED(&table->celsius, sizeof *table), CUDAOPS_STRIDED(&out->count, sizeof *out), CUDAOPS_STRIDED(&out->mean, sizeof *out),
-                     CUDAOPS_STRIDED(&out->variance, sizeof *out), CUDAOPS_STRIDED(&out->peak, sizeof *out))));
+                               CUDAOPS_ARGS(CUDAOPS_STRIDED(&table->celsius, sizeof *table),
+                                            CUDAOPS_STRIDED(&out->count, sizeof *out),
+                                            CUDAOPS_STRIDED(&out->mean, sizeof *out),
+                                            CUDAOPS_STRIDED(&out->variance, sizeof *out),
+                                            CUDAOPS_STRIDED(&out->peak, sizeof *out))));
     cudaops_kernel_free(kernel);
 
     puts("sensor  readings   mean  deviation   peak");
     for (int s = 0; s < SENSORS; s++)
-        printf("%-7s %8d %6.2f %10.2f %6.2f\n", names[s], out[s].count, out[s].mean, sqrt(out[s].variance), out[s].peak);
-    return !(out[0].count == 3 && out[0].mean == 21 && out[0].variance == 5.25 && isnan(out[1].mean) && out[2].count == 0 && out[3].peak == 21);
+        printf("%-7s %8d %6.2f %10.2f %6.2f\n", names[s], out[s].count, out[s].mean, sqrt(out[s].variance),
+               out[s].peak);
+    return !(out[0].count == 3 && out[0].mean == 21 && out[0].variance == 5.25 && isnan(out[1].mean) &&
+             out[2].count == 0 && out[3].peak == 21);
 }

@@ -1,5 +1,5 @@
-/* Prints the summary of a raw binary file of floats or doubles, in this machine's byte order. The file is mapped
- * and read in place, so it may be larger than any memory. */
+/* Prints the summary of a raw binary file of floats or doubles, in this machine's byte order. The file is
+ * mapped and read in place, so it may be larger than any memory. */
 #include "example.h"
 
 #include <fcntl.h>
@@ -10,7 +10,9 @@
 int main(int argc, char **argv)
 {
     const char *type = argc == 3 ? argv[1] : "";
-    size_t size = !strcmp(type, "f32") || !strcmp(type, "float") ? 4 : !strcmp(type, "f64") || !strcmp(type, "double") ? 8 : 0;
+    size_t size = !strcmp(type, "f32") || !strcmp(type, "float")    ? 4
+                  : !strcmp(type, "f64") || !strcmp(type, "double") ? 8
+                                                                    : 0;
     if (!size)
         errx(2, "usage: summary f32|f64 FILE");
 
@@ -25,13 +27,17 @@ int main(int argc, char **argv)
     if (bytes == 0)
         errx(EXIT_FAILURE, "%s is empty", path);
     if (bytes % size)
-        errx(EXIT_FAILURE, "%s has %zu bytes, which is no multiple of %zu; is it raw %s?", path, bytes, size, type);
+        errx(EXIT_FAILURE, "%s has %zu bytes, which is no multiple of %zu; is it raw %s?", path, bytes, size,
+             type);
     void *data = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (data == MAP_FAILED)
         err(EXIT_FAILURE, "%s", path);
 
     cudaops_summary summary;
-    check(size == 4 ? cudaops_summarize_f32(NULL, n, data, &summary) : cudaops_summarize_f64(NULL, n, data, &summary));
-    printf("count     %zu\nsum       %.17g\nmean      %.17g\nvariance  %.17g\nmin       %.17g\nmax       %.17g\n", n, summary.sum, summary.mean, summary.variance, summary.min, summary.max);
+    check(size == 4 ? cudaops_summarize_f32(NULL, n, data, &summary)
+                    : cudaops_summarize_f64(NULL, n, data, &summary));
+    printf("count     %zu\nsum       %.17g\nmean      %.17g\nvariance  %.17g\nmin       %.17g\nmax       "
+           "%.17g\n",
+           n, summary.sum, summary.mean, summary.variance, summary.min, summary.max);
     return 0;
 }

@@ -3,7 +3,8 @@
 
 enum { N = 1000003 };
 
-static int add_with(cudaops_context *stream, const char *name, cudaops_strategy strategy, unsigned blocks, const float *x, const float *y, float *sum)
+static int add_with(cudaops_context *stream, const char *name, cudaops_strategy strategy, unsigned blocks,
+                    const float *x, const float *y, float *sum)
 {
     check(cudaops_set_launch(stream, strategy, blocks, 256));
     check(cudaops_fill(stream, N, -1.0F, sum));

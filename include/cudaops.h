@@ -58,27 +58,30 @@ CUDAOPS_API cudaops_status cudaops_wait(cudaops_context *ctx);
 
 /* A stream context on ctx's device, over a pooled stream or over the caller's cudaStream_t. */
 CUDAOPS_API cudaops_status cudaops_stream_acquire(cudaops_context *ctx, cudaops_context **out);
-CUDAOPS_API cudaops_status cudaops_stream_wrap(cudaops_context *ctx, void *cuda_stream, cudaops_context **out);
+CUDAOPS_API cudaops_status cudaops_stream_wrap(cudaops_context *ctx, void *cuda_stream,
+                                               cudaops_context **out);
 /* The cudaStream_t that the context's calls use, or NULL if they run on the CPU. */
 CUDAOPS_API void *cudaops_stream_native(cudaops_context *stream);
 
 /* Runs task once for each index, on up to `threads` threads (0: one a core) with a stream each. Gives the
  * status and message of the lowest index that failed. */
 CUDAOPS_API cudaops_status cudaops_fanout(cudaops_context *ctx, size_t tasks, unsigned threads,
-    cudaops_status (*task)(cudaops_context *stream, size_t index, void *user), void *user);
+                                          cudaops_status (*task)(cudaops_context *stream, size_t index,
+                                                                 void *user),
+                                          void *user);
 
 /* ---- Devices ---- */
 
 typedef struct cudaops_device {
-    char id[32];               /* for cudaops_open: "cuda:0", "cpu" */
-    char name[256];            /* the GPU's model, or the CPU's vector instructions */
-    int gpu;                   /* CUDA's ordinal, or -1 */
-    int compute_capability;    /* 90 for 9.0; 0 on the CPU */
-    unsigned processors;       /* multiprocessors, or CPU threads */
-    unsigned max_threads;      /* in a block */
-    unsigned max_blocks;       /* in a grid */
+    char id[32];            /* for cudaops_open: "cuda:0", "cpu" */
+    char name[256];         /* the GPU's model, or the CPU's vector instructions */
+    int gpu;                /* CUDA's ordinal, or -1 */
+    int compute_capability; /* 90 for 9.0; 0 on the CPU */
+    unsigned processors;    /* multiprocessors, or CPU threads */
+    unsigned max_threads;   /* in a block */
+    unsigned max_blocks;    /* in a grid */
     uint64_t memory_bytes;
-    uint64_t cache_bytes;      /* the last level; 0 if unknown */
+    uint64_t cache_bytes; /* the last level; 0 if unknown */
 } cudaops_device;
 
 /* The list holds each GPU, then the CPU. */
@@ -89,7 +92,11 @@ CUDAOPS_API cudaops_status cudaops_device_of(cudaops_context *ctx, cudaops_devic
 /* ---- Memory ---- */
 
 /* On the CPU all three are host memory. */
-typedef enum cudaops_memory { CUDAOPS_MEMORY_DEVICE, CUDAOPS_MEMORY_MANAGED, CUDAOPS_MEMORY_PINNED } cudaops_memory;
+typedef enum cudaops_memory {
+    CUDAOPS_MEMORY_DEVICE,
+    CUDAOPS_MEMORY_MANAGED,
+    CUDAOPS_MEMORY_PINNED
+} cudaops_memory;
 
 /* count * size uninitialised bytes, aligned to 256; NULL on failure. */
 CUDAOPS_API void *cudaops_alloc(cudaops_context *ctx, cudaops_memory kind, size_t count, size_t size);
@@ -113,7 +120,8 @@ typedef enum cudaops_strategy {
 
 /* Picks the kernel for the stream's later built-in maps, or for its sum and sum_cubes; other calls stay
  * tuned. threads is 1 to 1024; blocks may be 0 for enough to fill the GPU. Results never change. */
-CUDAOPS_API cudaops_status cudaops_set_launch(cudaops_context *stream, cudaops_strategy strategy, unsigned blocks, unsigned threads);
+CUDAOPS_API cudaops_status cudaops_set_launch(cudaops_context *stream, cudaops_strategy strategy,
+                                              unsigned blocks, unsigned threads);
 
 typedef struct cudaops_timer cudaops_timer;
 
@@ -140,30 +148,50 @@ typedef struct cudaops_accumulator {
 } cudaops_accumulator;
 
 /* out = x + y, x - y, x * y */
-CUDAOPS_API cudaops_status cudaops_add_f32(cudaops_context *ctx, size_t n, const float *x, const float *y, float *out);
-CUDAOPS_API cudaops_status cudaops_add_f64(cudaops_context *ctx, size_t n, const double *x, const double *y, double *out);
-CUDAOPS_API cudaops_status cudaops_add_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y, int32_t *out);
-CUDAOPS_API cudaops_status cudaops_add_i64(cudaops_context *ctx, size_t n, const int64_t *x, const int64_t *y, int64_t *out);
-CUDAOPS_API cudaops_status cudaops_sub_f32(cudaops_context *ctx, size_t n, const float *x, const float *y, float *out);
-CUDAOPS_API cudaops_status cudaops_sub_f64(cudaops_context *ctx, size_t n, const double *x, const double *y, double *out);
-CUDAOPS_API cudaops_status cudaops_sub_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y, int32_t *out);
-CUDAOPS_API cudaops_status cudaops_sub_i64(cudaops_context *ctx, size_t n, const int64_t *x, const int64_t *y, int64_t *out);
-CUDAOPS_API cudaops_status cudaops_mul_f32(cudaops_context *ctx, size_t n, const float *x, const float *y, float *out);
-CUDAOPS_API cudaops_status cudaops_mul_f64(cudaops_context *ctx, size_t n, const double *x, const double *y, double *out);
-CUDAOPS_API cudaops_status cudaops_mul_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y, int32_t *out);
-CUDAOPS_API cudaops_status cudaops_mul_i64(cudaops_context *ctx, size_t n, const int64_t *x, const int64_t *y, int64_t *out);
+CUDAOPS_API cudaops_status cudaops_add_f32(cudaops_context *ctx, size_t n, const float *x, const float *y,
+                                           float *out);
+CUDAOPS_API cudaops_status cudaops_add_f64(cudaops_context *ctx, size_t n, const double *x, const double *y,
+                                           double *out);
+CUDAOPS_API cudaops_status cudaops_add_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y,
+                                           int32_t *out);
+CUDAOPS_API cudaops_status cudaops_add_i64(cudaops_context *ctx, size_t n, const int64_t *x, const int64_t *y,
+                                           int64_t *out);
+CUDAOPS_API cudaops_status cudaops_sub_f32(cudaops_context *ctx, size_t n, const float *x, const float *y,
+                                           float *out);
+CUDAOPS_API cudaops_status cudaops_sub_f64(cudaops_context *ctx, size_t n, const double *x, const double *y,
+                                           double *out);
+CUDAOPS_API cudaops_status cudaops_sub_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y,
+                                           int32_t *out);
+CUDAOPS_API cudaops_status cudaops_sub_i64(cudaops_context *ctx, size_t n, const int64_t *x, const int64_t *y,
+                                           int64_t *out);
+CUDAOPS_API cudaops_status cudaops_mul_f32(cudaops_context *ctx, size_t n, const float *x, const float *y,
+                                           float *out);
+CUDAOPS_API cudaops_status cudaops_mul_f64(cudaops_context *ctx, size_t n, const double *x, const double *y,
+                                           double *out);
+CUDAOPS_API cudaops_status cudaops_mul_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y,
+                                           int32_t *out);
+CUDAOPS_API cudaops_status cudaops_mul_i64(cudaops_context *ctx, size_t n, const int64_t *x, const int64_t *y,
+                                           int64_t *out);
 
 /* out = a * x */
-CUDAOPS_API cudaops_status cudaops_scale_f32(cudaops_context *ctx, size_t n, float a, const float *x, float *out);
-CUDAOPS_API cudaops_status cudaops_scale_f64(cudaops_context *ctx, size_t n, double a, const double *x, double *out);
-CUDAOPS_API cudaops_status cudaops_scale_i32(cudaops_context *ctx, size_t n, int32_t a, const int32_t *x, int32_t *out);
-CUDAOPS_API cudaops_status cudaops_scale_i64(cudaops_context *ctx, size_t n, int64_t a, const int64_t *x, int64_t *out);
+CUDAOPS_API cudaops_status cudaops_scale_f32(cudaops_context *ctx, size_t n, float a, const float *x,
+                                             float *out);
+CUDAOPS_API cudaops_status cudaops_scale_f64(cudaops_context *ctx, size_t n, double a, const double *x,
+                                             double *out);
+CUDAOPS_API cudaops_status cudaops_scale_i32(cudaops_context *ctx, size_t n, int32_t a, const int32_t *x,
+                                             int32_t *out);
+CUDAOPS_API cudaops_status cudaops_scale_i64(cudaops_context *ctx, size_t n, int64_t a, const int64_t *x,
+                                             int64_t *out);
 
 /* y = a * x + y, with the product rounded first */
-CUDAOPS_API cudaops_status cudaops_axpy_f32(cudaops_context *ctx, size_t n, float a, const float *x, float *y);
-CUDAOPS_API cudaops_status cudaops_axpy_f64(cudaops_context *ctx, size_t n, double a, const double *x, double *y);
-CUDAOPS_API cudaops_status cudaops_axpy_i32(cudaops_context *ctx, size_t n, int32_t a, const int32_t *x, int32_t *y);
-CUDAOPS_API cudaops_status cudaops_axpy_i64(cudaops_context *ctx, size_t n, int64_t a, const int64_t *x, int64_t *y);
+CUDAOPS_API cudaops_status cudaops_axpy_f32(cudaops_context *ctx, size_t n, float a, const float *x,
+                                            float *y);
+CUDAOPS_API cudaops_status cudaops_axpy_f64(cudaops_context *ctx, size_t n, double a, const double *x,
+                                            double *y);
+CUDAOPS_API cudaops_status cudaops_axpy_i32(cudaops_context *ctx, size_t n, int32_t a, const int32_t *x,
+                                            int32_t *y);
+CUDAOPS_API cudaops_status cudaops_axpy_i64(cudaops_context *ctx, size_t n, int64_t a, const int64_t *x,
+                                            int64_t *y);
 
 /* out = value */
 CUDAOPS_API cudaops_status cudaops_fill_f32(cudaops_context *ctx, size_t n, float value, float *out);
@@ -172,10 +200,14 @@ CUDAOPS_API cudaops_status cudaops_fill_i32(cudaops_context *ctx, size_t n, int3
 CUDAOPS_API cudaops_status cudaops_fill_i64(cudaops_context *ctx, size_t n, int64_t value, int64_t *out);
 
 /* out = start + i * step */
-CUDAOPS_API cudaops_status cudaops_iota_f32(cudaops_context *ctx, size_t n, float start, float step, float *out);
-CUDAOPS_API cudaops_status cudaops_iota_f64(cudaops_context *ctx, size_t n, double start, double step, double *out);
-CUDAOPS_API cudaops_status cudaops_iota_i32(cudaops_context *ctx, size_t n, int32_t start, int32_t step, int32_t *out);
-CUDAOPS_API cudaops_status cudaops_iota_i64(cudaops_context *ctx, size_t n, int64_t start, int64_t step, int64_t *out);
+CUDAOPS_API cudaops_status cudaops_iota_f32(cudaops_context *ctx, size_t n, float start, float step,
+                                            float *out);
+CUDAOPS_API cudaops_status cudaops_iota_f64(cudaops_context *ctx, size_t n, double start, double step,
+                                            double *out);
+CUDAOPS_API cudaops_status cudaops_iota_i32(cudaops_context *ctx, size_t n, int32_t start, int32_t step,
+                                            int32_t *out);
+CUDAOPS_API cudaops_status cudaops_iota_i64(cudaops_context *ctx, size_t n, int64_t start, int64_t step,
+                                            int64_t *out);
 
 /* out = sin(x), within 4 ulp */
 CUDAOPS_API cudaops_status cudaops_sin_f32(cudaops_context *ctx, size_t n, const float *x, float *out);
@@ -187,11 +219,16 @@ CUDAOPS_API cudaops_status cudaops_sum_f64(cudaops_context *ctx, size_t n, const
 CUDAOPS_API cudaops_status cudaops_sum_i32(cudaops_context *ctx, size_t n, const int32_t *x, int64_t *out);
 CUDAOPS_API cudaops_status cudaops_sum_i64(cudaops_context *ctx, size_t n, const int64_t *x, int64_t *out);
 CUDAOPS_API cudaops_status cudaops_sum_cubes_f32(cudaops_context *ctx, size_t n, const float *x, float *out);
-CUDAOPS_API cudaops_status cudaops_sum_cubes_f64(cudaops_context *ctx, size_t n, const double *x, double *out);
-CUDAOPS_API cudaops_status cudaops_sum_cubes_i32(cudaops_context *ctx, size_t n, const int32_t *x, int64_t *out);
-CUDAOPS_API cudaops_status cudaops_dot_f32(cudaops_context *ctx, size_t n, const float *x, const float *y, float *out);
-CUDAOPS_API cudaops_status cudaops_dot_f64(cudaops_context *ctx, size_t n, const double *x, const double *y, double *out);
-CUDAOPS_API cudaops_status cudaops_dot_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y, int64_t *out);
+CUDAOPS_API cudaops_status cudaops_sum_cubes_f64(cudaops_context *ctx, size_t n, const double *x,
+                                                 double *out);
+CUDAOPS_API cudaops_status cudaops_sum_cubes_i32(cudaops_context *ctx, size_t n, const int32_t *x,
+                                                 int64_t *out);
+CUDAOPS_API cudaops_status cudaops_dot_f32(cudaops_context *ctx, size_t n, const float *x, const float *y,
+                                           float *out);
+CUDAOPS_API cudaops_status cudaops_dot_f64(cudaops_context *ctx, size_t n, const double *x, const double *y,
+                                           double *out);
+CUDAOPS_API cudaops_status cudaops_dot_i32(cudaops_context *ctx, size_t n, const int32_t *x, const int32_t *y,
+                                           int64_t *out);
 
 /* The least and greatest element, and its first index. A NaN wins, and -0 is below +0. */
 CUDAOPS_API cudaops_status cudaops_min_f32(cudaops_context *ctx, size_t n, const float *x, float *out);
@@ -212,20 +249,28 @@ CUDAOPS_API cudaops_status cudaops_argmax_i32(cudaops_context *ctx, size_t n, co
 CUDAOPS_API cudaops_status cudaops_argmax_i64(cudaops_context *ctx, size_t n, const int64_t *x, size_t *out);
 
 /* Every field of a cudaops_summary, in one pass */
-CUDAOPS_API cudaops_status cudaops_summarize_f32(cudaops_context *ctx, size_t n, const float *x, cudaops_summary *out);
-CUDAOPS_API cudaops_status cudaops_summarize_f64(cudaops_context *ctx, size_t n, const double *x, cudaops_summary *out);
+CUDAOPS_API cudaops_status cudaops_summarize_f32(cudaops_context *ctx, size_t n, const float *x,
+                                                 cudaops_summary *out);
+CUDAOPS_API cudaops_status cudaops_summarize_f64(cudaops_context *ctx, size_t n, const double *x,
+                                                 cudaops_summary *out);
 
 /* Adds the exact sum of x into acc. */
-CUDAOPS_API cudaops_status cudaops_accumulate_f32(cudaops_context *ctx, size_t n, const float *x, cudaops_accumulator *acc);
-CUDAOPS_API cudaops_status cudaops_accumulate_f64(cudaops_context *ctx, size_t n, const double *x, cudaops_accumulator *acc);
+CUDAOPS_API cudaops_status cudaops_accumulate_f32(cudaops_context *ctx, size_t n, const float *x,
+                                                  cudaops_accumulator *acc);
+CUDAOPS_API cudaops_status cudaops_accumulate_f64(cudaops_context *ctx, size_t n, const double *x,
+                                                  cudaops_accumulator *acc);
 /* Adds the exact sum of x * y into acc. */
-CUDAOPS_API cudaops_status cudaops_accumulate_dot_f32(cudaops_context *ctx, size_t n, const float *x, const float *y, cudaops_accumulator *acc);
-CUDAOPS_API cudaops_status cudaops_accumulate_dot_f64(cudaops_context *ctx, size_t n, const double *x, const double *y, cudaops_accumulator *acc);
+CUDAOPS_API cudaops_status cudaops_accumulate_dot_f32(cudaops_context *ctx, size_t n, const float *x,
+                                                      const float *y, cudaops_accumulator *acc);
+CUDAOPS_API cudaops_status cudaops_accumulate_dot_f64(cudaops_context *ctx, size_t n, const double *x,
+                                                      const double *y, cudaops_accumulator *acc);
 
 /* Both must be in memory that the host can read. */
 CUDAOPS_API void cudaops_accumulator_merge(cudaops_accumulator *into, const cudaops_accumulator *from);
-CUDAOPS_API cudaops_status cudaops_accumulator_round_f32(cudaops_context *ctx, const cudaops_accumulator *acc, float *out);
-CUDAOPS_API cudaops_status cudaops_accumulator_round_f64(cudaops_context *ctx, const cudaops_accumulator *acc, double *out);
+CUDAOPS_API cudaops_status cudaops_accumulator_round_f32(cudaops_context *ctx, const cudaops_accumulator *acc,
+                                                         float *out);
+CUDAOPS_API cudaops_status cudaops_accumulator_round_f64(cudaops_context *ctx, const cudaops_accumulator *acc,
+                                                         double *out);
 
 /* ---- Kernels. See cudaops-kernel(7). ---- */
 
@@ -233,8 +278,17 @@ typedef struct cudaops_kernel cudaops_kernel;
 
 typedef enum cudaops_type {
     CUDAOPS_TYPE_UNCHECKED, /* from a void pointer */
-    CUDAOPS_TYPE_BOOL, CUDAOPS_TYPE_I8, CUDAOPS_TYPE_U8, CUDAOPS_TYPE_I16, CUDAOPS_TYPE_U16,
-    CUDAOPS_TYPE_I32, CUDAOPS_TYPE_U32, CUDAOPS_TYPE_I64, CUDAOPS_TYPE_U64, CUDAOPS_TYPE_F32, CUDAOPS_TYPE_F64,
+    CUDAOPS_TYPE_BOOL,
+    CUDAOPS_TYPE_I8,
+    CUDAOPS_TYPE_U8,
+    CUDAOPS_TYPE_I16,
+    CUDAOPS_TYPE_U16,
+    CUDAOPS_TYPE_I32,
+    CUDAOPS_TYPE_U32,
+    CUDAOPS_TYPE_I64,
+    CUDAOPS_TYPE_U64,
+    CUDAOPS_TYPE_F32,
+    CUDAOPS_TYPE_F64,
     CUDAOPS_TYPE_ACCUMULATOR
 } cudaops_type;
 
@@ -263,16 +317,22 @@ CUDAOPS_API cudaops_status cudaops_builtin(const char *name, const cudaops_kerne
 /* Each built-in's name in turn, then NULL. */
 CUDAOPS_API const char *cudaops_builtin_name(size_t index);
 /* The list lives as long as the kernel. */
-CUDAOPS_API cudaops_status cudaops_kernel_parameters(const cudaops_kernel *kernel, size_t *count, const cudaops_parameter **out);
+CUDAOPS_API cudaops_status cudaops_kernel_parameters(const cudaops_kernel *kernel, size_t *count,
+                                                     const cudaops_parameter **out);
 
-CUDAOPS_API cudaops_status cudaops_run(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t count, const cudaops_arg args[]);
+CUDAOPS_API cudaops_status cudaops_run(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n,
+                                       size_t count, const cudaops_arg args[]);
 
-/* Runs the kernel once for each task, on n[task] elements. `args` holds `count` arguments for each task in turn. */
-CUDAOPS_API cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *kernel, size_t tasks, const size_t n[], size_t count, const cudaops_arg args[]);
+/* Runs the kernel once for each task, on n[task] elements. `args` holds `count` arguments for each task in
+ * turn. */
+CUDAOPS_API cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *kernel, size_t tasks,
+                                             const size_t n[], size_t count, const cudaops_arg args[]);
 
-/* Runs it on each segment of arrays of n elements. `offsets` holds segments + 1 integers of 32 or 64 bits, or is
- * CUDAOPS_ARG(NULL) for equal rows. Each result is an array with an entry for each segment. */
-CUDAOPS_API cudaops_status cudaops_run_segments(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t segments, cudaops_arg offsets, size_t count, const cudaops_arg args[]);
+/* Runs it on each segment of arrays of n elements. `offsets` holds segments + 1 integers of 32 or 64 bits, or
+ * is CUDAOPS_ARG(NULL) for equal rows. Each result is an array with an entry for each segment. */
+CUDAOPS_API cudaops_status cudaops_run_segments(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n,
+                                                size_t segments, cudaops_arg offsets, size_t count,
+                                                const cudaops_arg args[]);
 
 #ifdef __cplusplus
 }

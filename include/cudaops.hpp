@@ -15,14 +15,16 @@
 #include <utility>
 #include <vector>
 
-namespace cudaops {
+namespace cudaops
+{
 
-class error : public std::runtime_error {
-public:
+class error : public std::runtime_error
+{
+  public:
     error(cudaops_status status, const std::string &message) : std::runtime_error(message), status_(status) {}
     cudaops_status status() const noexcept { return status_; }
 
-private:
+  private:
     cudaops_status status_;
 };
 
@@ -33,25 +35,36 @@ inline void check(cudaops_status status)
 }
 
 // Owns a context. It converts to the pointer that every function takes, where nullptr is the default context.
-class context {
-public:
+class context
+{
+  public:
     explicit context(const char *device = nullptr) : context(adopt(cudaops_open, device)) {}
 
-    static context acquire_stream(cudaops_context *ctx = nullptr) { return adopt(cudaops_stream_acquire, ctx); }
-    static context wrap_stream(cudaops_context *ctx, void *cuda_stream) { return adopt(cudaops_stream_wrap, ctx, cuda_stream); }
+    static context acquire_stream(cudaops_context *ctx = nullptr)
+    {
+        return adopt(cudaops_stream_acquire, ctx);
+    }
+    static context wrap_stream(cudaops_context *ctx, void *cuda_stream)
+    {
+        return adopt(cudaops_stream_wrap, ctx, cuda_stream);
+    }
 
     cudaops_context *get() const noexcept { return owned_.get(); }
     operator cudaops_context *() const noexcept { return get(); }
 
     // The destructor waits too, but cannot report a fault.
     void wait() const { check(cudaops_wait(get())); }
-    void set_launch(cudaops_strategy strategy, unsigned blocks = 0, unsigned threads = 256) const { check(cudaops_set_launch(get(), strategy, blocks, threads)); }
+    void set_launch(cudaops_strategy strategy, unsigned blocks = 0, unsigned threads = 256) const
+    {
+        check(cudaops_set_launch(get(), strategy, blocks, threads));
+    }
 
-private:
+  private:
     using owner = std::unique_ptr<cudaops_context, decltype(&cudaops_close)>;
     explicit context(owner owned) : owned_(std::move(owned)) {}
 
-    template <class Open, class... Arguments> static context adopt(Open open, Arguments... arguments)
+    template <class Open, class... Arguments>
+    static context adopt(Open open, Arguments... arguments)
     {
         cudaops_context *opened = nullptr;
         check(open(arguments..., &opened));
@@ -61,21 +74,27 @@ private:
     owner owned_;
 };
 
-// For std::vector, in managed or pinned memory. Unless `initialize`, new elements of a plain type are left as they
-// are, so their pages are first touched by whoever fills them. The context must outlive the container.
-template <class T, cudaops_memory kind = CUDAOPS_MEMORY_MANAGED, bool initialize = true> class allocator {
-public:
+// For std::vector, in managed or pinned memory. Unless `initialize`, new elements of a plain type are left as
+// they are, so their pages are first touched by whoever fills them. The context must outlive the container.
+template <class T, cudaops_memory kind = CUDAOPS_MEMORY_MANAGED, bool initialize = true>
+class allocator
+{
+  public:
     static_assert(alignof(T) <= 256, "cudaops_alloc aligns to 256 bytes");
     using value_type = T;
     using propagate_on_container_move_assignment = std::true_type;
     using propagate_on_container_swap = std::true_type;
-    template <class U> struct rebind {
+    template <class U>
+    struct rebind {
         using other = allocator<U, kind, initialize>;
     };
 
     allocator(cudaops_context *ctx = nullptr) noexcept : ctx_(ctx) {}
     allocator(const context &ctx) noexcept : ctx_(ctx) {}
-    template <class U> allocator(const allocator<U, kind, initialize> &other) noexcept : ctx_(other.ctx()) {}
+    template <class U>
+    allocator(const allocator<U, kind, initialize> &other) noexcept : ctx_(other.ctx())
+    {
+    }
 
     cudaops_context *ctx() const noexcept { return ctx_; }
 
@@ -87,31 +106,59 @@ public:
     }
     void deallocate(T *memory, size_t) const noexcept { cudaops_free(ctx_, memory); }
 
-    template <class U, bool skip = !initialize, class = std::enable_if_t<skip>> void construct(U *place) const { ::new (static_cast<void *>(place)) U; }
+    template <class U, bool skip = !initialize, class = std::enable_if_t<skip>>
+    void construct(U *place) const
+    {
+        ::new (static_cast<void *>(place)) U;
+    }
 
-    template <class U> bool operator==(const allocator<U, kind, initialize> &other) const noexcept { return ctx_ == other.ctx(); }
-    template <class U> bool operator!=(const allocator<U, kind, initialize> &other) const noexcept { return ctx_ != other.ctx(); }
+    template <class U>
+    bool operator==(const allocator<U, kind, initialize> &other) const noexcept
+    {
+        return ctx_ == other.ctx();
+    }
+    template <class U>
+    bool operator!=(const allocator<U, kind, initialize> &other) const noexcept
+    {
+        return ctx_ != other.ctx();
+    }
 
-private:
+  private:
     cudaops_context *ctx_;
 };
 
-template <class T, bool initialize = true> using managed_vector = std::vector<T, allocator<T, CUDAOPS_MEMORY_MANAGED, initialize>>;
-template <class T, bool initialize = true> using pinned_vector = std::vector<T, allocator<T, CUDAOPS_MEMORY_PINNED, initialize>>;
+template <class T, bool initialize = true>
+using managed_vector = std::vector<T, allocator<T, CUDAOPS_MEMORY_MANAGED, initialize>>;
+template <class T, bool initialize = true>
+using pinned_vector = std::vector<T, allocator<T, CUDAOPS_MEMORY_PINNED, initialize>>;
 
 // Elements in device memory, which start uninitialised. The context must outlive it.
-template <class T> class device_vector {
-public:
+template <class T>
+class device_vector
+{
+  public:
     static_assert(std::is_trivially_copyable_v<T>, "elements are copied as bytes");
     using value_type = T;
 
-    explicit device_vector(size_t size = 0, cudaops_context *ctx = nullptr) : memory_(ctx), data_(size ? memory_.allocate(size) : nullptr), size_(size) {}
-    template <class Allocator> device_vector(const std::vector<T, Allocator> &from, cudaops_context *ctx = nullptr) : device_vector(from.size(), ctx)
+    explicit device_vector(size_t size = 0, cudaops_context *ctx = nullptr)
+        : memory_(ctx), data_(size ? memory_.allocate(size) : nullptr), size_(size)
+    {
+    }
+    template <class Allocator>
+    device_vector(const std::vector<T, Allocator> &from, cudaops_context *ctx = nullptr)
+        : device_vector(from.size(), ctx)
     {
         copy_and_wait(data_, from.data());
     }
-    device_vector(const device_vector &other) : device_vector(other.size_, other.memory_.ctx()) { copy_and_wait(data_, other.data_); }
-    device_vector(device_vector &&other) noexcept : memory_(other.memory_), data_(std::exchange(other.data_, nullptr)), size_(std::exchange(other.size_, 0)) {}
+    device_vector(const device_vector &other) : device_vector(other.size_, other.memory_.ctx())
+    {
+        copy_and_wait(data_, other.data_);
+    }
+    device_vector(device_vector &&other) noexcept
+        : memory_(other.memory_), data_(std::exchange(other.data_, nullptr)),
+          size_(std::exchange(other.size_, 0))
+    {
+    }
     device_vector &operator=(device_vector other) noexcept
     {
         std::swap(memory_, other.memory_);
@@ -134,7 +181,7 @@ public:
     size_t size() const noexcept { return size_; }
     bool empty() const noexcept { return size_ == 0; }
 
-private:
+  private:
     // The other side may be gone, or read, as soon as this returns.
     void copy_and_wait(T *to, const T *from) const
     {
@@ -147,22 +194,29 @@ private:
     size_t size_;
 };
 
-namespace detail {
+namespace detail
+{
 
-template <class Range> using element = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>>;
-template <class Range> using total = std::conditional_t<std::is_integral_v<element<Range>>, int64_t, element<Range>>;
+template <class Range>
+using element = std::remove_cv_t<std::remove_pointer_t<decltype(std::data(std::declval<Range &>()))>>;
+template <class Range>
+using total = std::conditional_t<std::is_integral_v<element<Range>>, int64_t, element<Range>>;
 
-template <class T, class = void> constexpr bool is_range = false;
-template <class T> constexpr bool is_range<T, std::void_t<element<T>>> = true;
+template <class T, class = void>
+constexpr bool is_range = false;
+template <class T>
+constexpr bool is_range<T, std::void_t<element<T>>> = true;
 
-template <class First, class... Rest> size_t same_size(const First &first, const Rest &...rest)
+template <class First, class... Rest>
+size_t same_size(const First &first, const Rest &...rest)
 {
     if (((std::size(rest) != std::size(first)) || ...))
         throw error(CUDAOPS_ERROR_INVALID, "the ranges differ in size; pass ranges of one length");
     return std::size(first);
 }
 
-template <class Result, class Call> Result result_of(Call call)
+template <class Result, class Call>
+Result result_of(Call call)
 {
     Result result{};
     check(call(&result));
@@ -172,29 +226,38 @@ template <class Result, class Call> Result result_of(Call call)
 } // namespace detail
 
 // Owns a compiled kernel. Its arguments are ranges, numbers (as scalars), pointers or cudaops_arg values.
-class kernel {
-public:
-    kernel(const char *parameters, const char *body) : owned_(detail::result_of<cudaops_kernel *>([&](auto out) { return cudaops_compile(parameters, body, out); }), cudaops_kernel_free) {}
+class kernel
+{
+  public:
+    kernel(const char *parameters, const char *body)
+        : owned_(detail::result_of<cudaops_kernel *>(
+                     [&](auto out) { return cudaops_compile(parameters, body, out); }),
+                 cudaops_kernel_free)
+    {
+    }
 
     const cudaops_kernel *get() const noexcept { return owned_.get(); }
     operator const cudaops_kernel *() const noexcept { return get(); }
 
-    template <class... Arguments> void operator()(cudaops_context *ctx, size_t n, Arguments &&...arguments) const
+    template <class... Arguments>
+    void operator()(cudaops_context *ctx, size_t n, Arguments &&...arguments) const
     {
         size_t index = 0;
         const cudaops_arg args[] = {argument(index++, n, arguments)...};
         check(cudaops_run(ctx, get(), n, sizeof...(arguments), args));
     }
 
-private:
-    template <class T> cudaops_arg argument(size_t index, size_t n, T &value) const
+  private:
+    template <class T>
+    cudaops_arg argument(size_t index, size_t n, T &value) const
     {
         if constexpr (detail::is_range<T>) {
             size_t count = 0;
             const cudaops_parameter *parameters = nullptr;
             check(cudaops_kernel_parameters(get(), &count, &parameters));
             if (index < count && std::size(value) < (parameters[index].role == CUDAOPS_ROLE_ARRAY ? n : 1))
-                throw error(CUDAOPS_ERROR_INVALID, std::string(parameters[index].name) + " is too short; pass a range of n elements");
+                throw error(CUDAOPS_ERROR_INVALID, std::string(parameters[index].name) +
+                                                       " is too short; pass a range of n elements");
             return CUDAOPS_ARG(std::data(value));
         } else if constexpr (std::is_arithmetic_v<T>) {
             return CUDAOPS_ARG(&value);
@@ -240,31 +303,50 @@ CUDAOPS_REDUCTION_(summarize, cudaops_summary)
 #undef CUDAOPS_REDUCTION_
 // clang-format on
 
-template <class X, class Y> detail::total<X> dot(cudaops_context *ctx, const X &x, const Y &y)
+template <class X, class Y>
+detail::total<X> dot(cudaops_context *ctx, const X &x, const Y &y)
 {
-    return detail::result_of<detail::total<X>>([&](auto out) { return cudaops_dot(ctx, detail::same_size(x, y), std::data(x), std::data(y), out); });
+    return detail::result_of<detail::total<X>>(
+        [&](auto out) { return cudaops_dot(ctx, detail::same_size(x, y), std::data(x), std::data(y), out); });
 }
 
-template <class X, class Out> void sin(cudaops_context *ctx, const X &x, Out &&out) { check(cudaops_sin(ctx, detail::same_size(x, out), std::data(x), std::data(out))); }
+template <class X, class Out>
+void sin(cudaops_context *ctx, const X &x, Out &&out)
+{
+    check(cudaops_sin(ctx, detail::same_size(x, out), std::data(x), std::data(out)));
+}
 
-template <class Out> void fill(cudaops_context *ctx, detail::element<Out> value, Out &&out) { check(cudaops_fill(ctx, std::size(out), value, std::data(out))); }
+template <class Out>
+void fill(cudaops_context *ctx, detail::element<Out> value, Out &&out)
+{
+    check(cudaops_fill(ctx, std::size(out), value, std::data(out)));
+}
 
-template <class Out> void iota(cudaops_context *ctx, detail::element<Out> start, detail::element<Out> step, Out &&out)
+template <class Out>
+void iota(cudaops_context *ctx, detail::element<Out> start, detail::element<Out> step, Out &&out)
 {
     check(cudaops_iota(ctx, std::size(out), start, step, std::data(out)));
 }
 
-template <class X> void accumulate(cudaops_context *ctx, const X &x, cudaops_accumulator &acc) { check(cudaops_accumulate(ctx, std::size(x), std::data(x), &acc)); }
+template <class X>
+void accumulate(cudaops_context *ctx, const X &x, cudaops_accumulator &acc)
+{
+    check(cudaops_accumulate(ctx, std::size(x), std::data(x), &acc));
+}
 
 // Stores in `seconds`, at the end of its scope, the time of the work given to the context meanwhile.
-class scoped_timer {
-public:
-    scoped_timer(cudaops_context *ctx, double &seconds) : seconds_(seconds) { check(cudaops_timer_start(ctx, &timer_)); }
+class scoped_timer
+{
+  public:
+    scoped_timer(cudaops_context *ctx, double &seconds) : seconds_(seconds)
+    {
+        check(cudaops_timer_start(ctx, &timer_));
+    }
     scoped_timer(const scoped_timer &) = delete;
     scoped_timer &operator=(const scoped_timer &) = delete;
     ~scoped_timer() { cudaops_timer_stop(timer_, &seconds_); }
 
-private:
+  private:
     cudaops_timer *timer_ = nullptr;
     double &seconds_;
 };

@@ -45,20 +45,56 @@ static inline cudaops_arg cudaops_strided_(cudaops_arg arg, ptrdiff_t stride)
 extern "C++" {
 
 #define CUDAOPS_BOOL_ bool
-template <class T> struct cudaops_type_;
-#define CUDAOPS_POINTEE_(T, code) template <> struct cudaops_type_<T> { static const cudaops_type value = code; };
+template <class T>
+struct cudaops_type_;
+#define CUDAOPS_POINTEE_(T, code)                                                                            \
+    template <>                                                                                              \
+    struct cudaops_type_<T> {                                                                                \
+        static const cudaops_type value = code;                                                              \
+    };
 CUDAOPS_POINTEES_(CUDAOPS_POINTEE_)
 
-template <class T> inline cudaops_arg cudaops_overload_(const T *p) { return cudaops_arg_(p, cudaops_type_<T>::value); }
-inline cudaops_arg cudaops_overload_(decltype(nullptr)) { return cudaops_arg_(nullptr, CUDAOPS_TYPE_UNCHECKED); }
-inline cudaops_arg cudaops_overload_(cudaops_arg arg) { return arg; }
-template <size_t count> inline const cudaops_arg *cudaops_list_(const cudaops_arg (&args)[count]) { return args; }
+template <class T>
+inline cudaops_arg cudaops_overload_(const T *p)
+{
+    return cudaops_arg_(p, cudaops_type_<T>::value);
+}
+inline cudaops_arg cudaops_overload_(decltype(nullptr))
+{
+    return cudaops_arg_(nullptr, CUDAOPS_TYPE_UNCHECKED);
+}
+inline cudaops_arg cudaops_overload_(cudaops_arg arg)
+{
+    return arg;
+}
+template <size_t count>
+inline const cudaops_arg *cudaops_list_(const cudaops_arg (&args)[count])
+{
+    return args;
+}
 
-template <class F, class... Rest> inline F cudaops_pick_(const float *, F f32, Rest...) { return f32; }
-template <class A, class F, class... Rest> inline F cudaops_pick_(const double *, A, F f64, Rest...) { return f64; }
-template <class A, class B, class F, class... Rest> inline F cudaops_pick_(const int32_t *, A, B, F i32, Rest...) { return i32; }
-template <class A, class B, class C, class F> inline F cudaops_pick_(const int64_t *, A, B, C, F i64) { return i64; }
-template <class T> T *cudaops_decay_(T *);
+template <class F, class... Rest>
+inline F cudaops_pick_(const float *, F f32, Rest...)
+{
+    return f32;
+}
+template <class A, class F, class... Rest>
+inline F cudaops_pick_(const double *, A, F f64, Rest...)
+{
+    return f64;
+}
+template <class A, class B, class F, class... Rest>
+inline F cudaops_pick_(const int32_t *, A, B, F i32, Rest...)
+{
+    return i32;
+}
+template <class A, class B, class C, class F>
+inline F cudaops_pick_(const int64_t *, A, B, C, F i64)
+{
+    return i64;
+}
+template <class T>
+T *cudaops_decay_(T *);
 }
 
 #define CUDAOPS_ARG(p) cudaops_overload_(p)
@@ -96,7 +132,9 @@ static inline cudaops_arg cudaops_same_(cudaops_arg arg, cudaops_type type)
 #define CUDAOPS_FLOATS_(name) CUDAOPS_CASE_(float, name##_f32), CUDAOPS_CASE_(double, name##_f64)
 #define CUDAOPS_FLOAT_(name, p) CUDAOPS_PICK_(p, CUDAOPS_FLOATS_(name))
 #define CUDAOPS_NARROW_(name, p) CUDAOPS_PICK_(p, CUDAOPS_FLOATS_(name), CUDAOPS_CASE_(int32_t, name##_i32))
-#define CUDAOPS_ALL_(name, p) CUDAOPS_PICK_(p, CUDAOPS_FLOATS_(name), CUDAOPS_CASE_(int32_t, name##_i32), CUDAOPS_CASE_(int64_t, name##_i64))
+#define CUDAOPS_ALL_(name, p)                                                                                \
+    CUDAOPS_PICK_(p, CUDAOPS_FLOATS_(name), CUDAOPS_CASE_(int32_t, name##_i32),                              \
+                  CUDAOPS_CASE_(int64_t, name##_i64))
 
 #define cudaops_add(ctx, n, x, y, out) CUDAOPS_ALL_(cudaops_add, x)(ctx, n, x, y, out)
 #define cudaops_sub(ctx, n, x, y, out) CUDAOPS_ALL_(cudaops_sub, x)(ctx, n, x, y, out)
@@ -119,8 +157,12 @@ static inline cudaops_arg cudaops_same_(cudaops_arg arg, cudaops_type type)
 #define cudaops_accumulator_round(ctx, acc, out) CUDAOPS_FLOAT_(cudaops_accumulator_round, out)(ctx, acc, out)
 
 #define CUDAOPS_ARGS_(count, ...) (size_t)(count), CUDAOPS_LIST_(CUDAOPS_EACH_(count)(__VA_ARGS__))
-#define CUDAOPS_COUNT_(...) CUDAOPS_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
-#define CUDAOPS_33RD_(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19, _20, _21, _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, count, ...) count
+#define CUDAOPS_COUNT_(...)                                                                                  \
+    CUDAOPS_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14,   \
+                  13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)
+#define CUDAOPS_33RD_(_1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, _13, _14, _15, _16, _17, _18, _19,  \
+                      _20, _21, _22, _23, _24, _25, _26, _27, _28, _29, _30, _31, _32, count, ...)           \
+    count
 #define CUDAOPS_EACH_(count) CUDAOPS_EACH_##count##_
 #define CUDAOPS_EACH_1_(p) CUDAOPS_ARG(p)
 #define CUDAOPS_EACH_2_(p, ...) CUDAOPS_ARG(p), CUDAOPS_EACH_1_(__VA_ARGS__)

@@ -20,7 +20,8 @@ static inline cudaops_status cudaops_mpi_merge_(cudaops_status mine, cudaops_acc
     cudaops_accumulator_merge(&part, acc); /* passes on carries, so that the words cannot overflow */
     memcpy(words, part.words, sizeof part);
     statuses[mine] = 1;
-    if (MPI_Allreduce(MPI_IN_PLACE, words, CUDAOPS_ACCUMULATOR_WORDS + STATUSES, MPI_INT64_T, MPI_SUM, comm) != MPI_SUCCESS)
+    if (MPI_Allreduce(MPI_IN_PLACE, words, CUDAOPS_ACCUMULATOR_WORDS + STATUSES, MPI_INT64_T, MPI_SUM,
+                      comm) != MPI_SUCCESS)
         return CUDAOPS_ERROR_DEVICE;
     for (int status = CUDAOPS_OK + 1; status < STATUSES; status++)
         if (statuses[status])
@@ -38,18 +39,22 @@ static inline cudaops_status cudaops_mpi_allreduce(cudaops_accumulator *acc, MPI
 }
 
 /* n is this rank's share. Every rank gets the result. */
-#define CUDAOPS_MPI_FUNCTIONS_(t, T) \
-    static inline cudaops_status cudaops_mpi_sum_##t(cudaops_context *ctx, size_t n, const T *x, T *out, MPI_Comm comm) \
-    { \
-        cudaops_accumulator acc = {{0}}; \
-        cudaops_status status = cudaops_mpi_merge_(cudaops_accumulate_##t(ctx, n, x, out ? &acc : NULL), &acc, comm); \
-        return status == CUDAOPS_OK ? cudaops_accumulator_round_##t(ctx, &acc, out) : status; \
-    } \
-    static inline cudaops_status cudaops_mpi_dot_##t(cudaops_context *ctx, size_t n, const T *x, const T *y, T *out, MPI_Comm comm) \
-    { \
-        cudaops_accumulator acc = {{0}}; \
-        cudaops_status status = cudaops_mpi_merge_(cudaops_accumulate_dot_##t(ctx, n, x, y, out ? &acc : NULL), &acc, comm); \
-        return status == CUDAOPS_OK ? cudaops_accumulator_round_##t(ctx, &acc, out) : status; \
+#define CUDAOPS_MPI_FUNCTIONS_(t, T)                                                                         \
+    static inline cudaops_status cudaops_mpi_sum_##t(cudaops_context *ctx, size_t n, const T *x, T *out,     \
+                                                     MPI_Comm comm)                                          \
+    {                                                                                                        \
+        cudaops_accumulator acc = {{0}};                                                                     \
+        cudaops_status status =                                                                              \
+            cudaops_mpi_merge_(cudaops_accumulate_##t(ctx, n, x, out ? &acc : NULL), &acc, comm);            \
+        return status == CUDAOPS_OK ? cudaops_accumulator_round_##t(ctx, &acc, out) : status;                \
+    }                                                                                                        \
+    static inline cudaops_status cudaops_mpi_dot_##t(cudaops_context *ctx, size_t n, const T *x, const T *y, \
+                                                     T *out, MPI_Comm comm)                                  \
+    {                                                                                                        \
+        cudaops_accumulator acc = {{0}};                                                                     \
+        cudaops_status status =                                                                              \
+            cudaops_mpi_merge_(cudaops_accumulate_dot_##t(ctx, n, x, y, out ? &acc : NULL), &acc, comm);     \
+        return status == CUDAOPS_OK ? cudaops_accumulator_round_##t(ctx, &acc, out) : status;                \
     }
 CUDAOPS_MPI_FUNCTIONS_(f32, float)
 CUDAOPS_MPI_FUNCTIONS_(f64, double)

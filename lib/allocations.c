@@ -8,11 +8,20 @@
 static void *tree;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
-static void lock(void) { pthread_mutex_lock(&mutex); }
+static void lock(void)
+{
+    pthread_mutex_lock(&mutex);
+}
 
-static void unlock(void) { pthread_mutex_unlock(&mutex); }
+static void unlock(void)
+{
+    pthread_mutex_unlock(&mutex);
+}
 
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock, unlock, unlock); }
+__attribute__((constructor)) static void survive_fork(void)
+{
+    pthread_atfork(lock, unlock, unlock);
+}
 
 /* Ranges that overlap are equal. */
 static int compare(const void *left, const void *right)
@@ -45,11 +54,15 @@ cudaops_status allocations_add(struct allocation allocation)
     return entry && insert(entry) ? CUDAOPS_OK : fail_host_memory();
 }
 
-void allocations_restore(struct allocation *allocation) { insert(allocation); }
+void allocations_restore(struct allocation *allocation)
+{
+    insert(allocation);
+}
 
 static struct allocation *holder_of(const void *address)
 {
-    struct allocation **found = tfind(&(struct allocation){.start = (uintptr_t)address, .bytes = 1}, &tree, compare);
+    struct allocation **found =
+        tfind(&(struct allocation){.start = (uintptr_t)address, .bytes = 1}, &tree, compare);
     return found ? *found : NULL;
 }
 

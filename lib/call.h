@@ -9,7 +9,14 @@
 #define MAX_ELEMENTS ((uint64_t)1 << 40)
 
 /* Where an argument lives. An empty one lives nowhere. */
-enum place { PLACE_NOWHERE = 0, PLACE_MALLOC = 1, PLACE_PINNED = 2, PLACE_MANAGED = 4, PLACE_DEVICE = 8, PLACES_OF_CUDA = PLACE_PINNED | PLACE_MANAGED | PLACE_DEVICE };
+enum place {
+    PLACE_NOWHERE = 0,
+    PLACE_MALLOC = 1,
+    PLACE_PINNED = 2,
+    PLACE_MANAGED = 4,
+    PLACE_DEVICE = 8,
+    PLACES_OF_CUDA = PLACE_PINNED | PLACE_MANAGED | PLACE_DEVICE
+};
 
 /* `count` elements of `size` bytes, `stride` bytes apart. */
 struct argument {
@@ -28,6 +35,9 @@ struct rows {
     cudaops_parameter offsets; /* their type is CUDAOPS_TYPE_UNCHECKED if there are none */
 };
 
+/* A batch is gone through a parameter at a time over this many tasks, which stay in the cache meanwhile. */
+enum { TASKS_AT_ONCE = 128 };
+
 struct call {
     const cudaops_kernel *kernel;
     size_t n;                /* for a batch, of all its tasks together */
@@ -35,44 +45,74 @@ struct call {
     /* One for each parameter. Segments add their offsets, and a batch has each task's in turn. */
     struct argument *arguments;
     size_t argument_count;
-    unsigned places[3];         /* of the arguments, by cudaops_role */
-    unsigned *faults;           /* a call that blocks adds its enum fault here */
+    unsigned places[3]; /* of the arguments, by cudaops_role */
+    uint64_t gpus;      /* a bit for each GPU whose device memory some argument is in */
+    unsigned *faults;   /* a call that blocks adds its enum fault here */
 };
 
 static inline const cudaops_parameter *parameter_of(const struct call *call, size_t argument)
 {
     size_t count = (size_t)call->kernel->parameter_count;
-    return argument < count ? &call->kernel->parameters[argument] : call->rows->lengths ? &call->kernel->parameters[argument % count] : &call->rows->offsets;
+    return argument < count      ? &call->kernel->parameters[argument]
+           : call->rows->lengths ? &call->kernel->parameters[argument % count]
+                                 : &call->rows->offsets;
 }
 
-static inline char *element_at(const struct argument *argument, size_t index) { return argument->address + (ptrdiff_t)index * argument->stride; }
+static inline char *element_at(const struct argument *argument, size_t index)
+{
+    return argument->address + (ptrdiff_t)index * argument->stride;
+}
 
 /* The first byte that a non-empty argument covers, and how many lie from there to its last. */
-static inline char *argument_start(const struct argument *argument) { return argument->stride < 0 ? element_at(argument, argument->count - 1) : argument->address; }
+static inline char *argument_start(const struct argument *argument)
+{
+    return argument->stride < 0 ? element_at(argument, argument->count - 1) : argument->address;
+}
 
-static inline size_t argument_span(const struct argument *argument) { return (argument->count - 1) * (size_t)magnitude_of(argument->stride) + argument->size; }
+static inline size_t argument_span(const struct argument *argument)
+{
+    return (argument->count - 1) * (size_t)magnitude_of(argument->stride) + argument->size;
+}
 
 static inline bool spans_overlap(const struct argument *a, const struct argument *b)
 {
-    return a->count && b->count && (uintptr_t)argument_start(a) < (uintptr_t)argument_start(b) + argument_span(b) && (uintptr_t)argument_start(b) < (uintptr_t)argument_start(a) + argument_span(a);
+    return a->count && b->count &&
+           (uintptr_t)argument_start(a) < (uintptr_t)argument_start(b) + argument_span(b) &&
+           (uintptr_t)argument_start(b) < (uintptr_t)argument_start(a) + argument_span(a);
 }
 
-static inline unsigned all_places(const struct call *call) { return call->places[0] | call->places[1] | call->places[2]; }
+static inline unsigned all_places(const struct call *call)
+{
+    return call->places[0] | call->places[1] | call->places[2];
+}
 
 /* Whether the call may return before it is done, on a stream. */
-static inline bool call_can_queue(const struct call *call) { return !((call->places[CUDAOPS_ROLE_ARRAY] | call->places[CUDAOPS_ROLE_RESULT]) & PLACE_MALLOC); }
+static inline bool call_can_queue(const struct call *call)
+{
+    return !((call->places[CUDAOPS_ROLE_ARRAY] | call->places[CUDAOPS_ROLE_RESULT]) & PLACE_MALLOC);
+}
 
 /* check.c */
 cudaops_status check_counts(const cudaops_kernel *kernel, size_t n, size_t count);
-/* Fills `out` for an argument of `count` elements. */
-cudaops_status check_argument(const cudaops_parameter *parameter, const cudaops_arg *arg, size_t count, struct argument *out);
+cudaops_status check_unusual_argument(const cudaops_parameter *parameter, const cudaops_arg *arg,
+                                      struct argument *argument);
 cudaops_status check_overlaps(const struct call *call);
 
-/* Refuses the two if they overlap, one is written, and they are not one task's input and its output in place. */
+/* Refuses the two if they overlap, one is written, and they are not one task's input and its output in place.
+ */
 cudaops_status check_pair(const struct call *call, size_t a, size_t b);
 
-/* batch_overlap.c */
-cudaops_status check_batch_overlaps(const struct call *call);
+/* Fills `out` for an argument of `count` elements. */
+static inline cudaops_status check_argument(const cudaops_parameter *parameter, const cudaops_arg *arg,
+                                            size_t count, struct argument *out)
+{
+    size_t size = parameter->size;
+    *out = (struct argument){
+        .address = (char *)arg->address, .stride = (ptrdiff_t)size, .count = count, .size = (uint16_t)size};
+    bool usual = (arg->type == parameter->type || !arg->type) && arg->address && !arg->strided &&
+                 !((uintptr_t)arg->address & (size - 1) & 7);
+    return __builtin_expect(usual, 1) ? CUDAOPS_OK : check_unusual_argument(parameter, arg, out);
+}
 
 /* overlap.c */
 bool arguments_overlap(const struct argument *a, const struct argument *b);

@@ -10,7 +10,10 @@
 
 static const char blanks[] = " \t\r\n";
 
-static bool is_blank(const char *text) { return !text || !text[strspn(text, blanks)]; }
+static bool is_blank(const char *text)
+{
+    return !text || !text[strspn(text, blanks)];
+}
 
 /* What follows `word` at the start of the text, in any case; NULL if it is not there. */
 static const char *after_word(const char *text, const char *word)
@@ -43,7 +46,9 @@ static cudaops_status read_environment(cudaops_context *ctx)
         return CUDAOPS_OK;
     int cap = read_number(threads);
     if (cap < 0)
-        return fail(INVALID, "CUDAOPS_THREADS is \"%.40s\"; set it to a number of threads, or to 0 for one a core", threads);
+        return fail(INVALID,
+                    "CUDAOPS_THREADS is \"%.40s\"; set it to a number of threads, or to 0 for one a core",
+                    threads);
     if (cap && (unsigned)cap < ctx->cpu_threads)
         ctx->cpu_threads = (unsigned)cap;
     return CUDAOPS_OK;
@@ -69,7 +74,9 @@ static cudaops_status choose_device(cudaops_context *ctx, const char *device)
         TRY(gpu_open(ctx->gpu, &platform));
         ctx->platform = platform;
     } else {
-        return fail(INVALID, "%s \"%.40s\" is unknown; use \"auto\", \"cuda\", \"cuda:N\", \"cpu\" or \"reference\"", source, device);
+        return fail(INVALID,
+                    "%s \"%.40s\" is unknown; use \"auto\", \"cuda\", \"cuda:N\", \"cpu\" or \"reference\"",
+                    source, device);
     }
     return CUDAOPS_OK;
 }

@@ -5,9 +5,15 @@
 #define TEXT_OF(number) #number
 #define VERSION_TEXT(major, minor, patch) TEXT_OF(major) "." TEXT_OF(minor) "." TEXT_OF(patch)
 
-const char *cudaops_version(void) { return VERSION_TEXT(CUDAOPS_VERSION_MAJOR, CUDAOPS_VERSION_MINOR, CUDAOPS_VERSION_PATCH); }
+const char *cudaops_version(void)
+{
+    return VERSION_TEXT(CUDAOPS_VERSION_MAJOR, CUDAOPS_VERSION_MINOR, CUDAOPS_VERSION_PATCH);
+}
 
-size_t cudaops_device_count(void) { return (size_t)gpu_count() + 1; }
+size_t cudaops_device_count(void)
+{
+    return (size_t)gpu_count() + 1;
+}
 
 cudaops_status cudaops_device_of(cudaops_context *ctx, cudaops_device *out)
 {

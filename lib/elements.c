@@ -6,13 +6,15 @@
 #endif
 
 /* With a constant size, each memcpy is one move. */
-static inline void move_each(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, size_t count, size_t size)
+static inline void move_each(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
+                             size_t count, size_t size)
 {
     for (ptrdiff_t k = 0; k < (ptrdiff_t)count; k++)
         memcpy(to + k * to_stride, from + k * from_stride, size);
 }
 
-static void move(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, size_t count, size_t size)
+static void move(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride, size_t count,
+                 size_t size)
 {
     if (to_stride == from_stride)
         memmove(to, from, count * size);
@@ -57,15 +59,22 @@ void elements_stream(const struct argument *to, size_t first, size_t count, cons
     at = at < bytes ? at : bytes;
     memcpy(start, from, at);
     for (; at + sizeof(__m128i) <= bytes; at += sizeof(__m128i))
-        _mm_stream_si128((__m128i *)(start + at), _mm_loadu_si128((const __m128i *)((const char *)from + at)));
+        _mm_stream_si128((__m128i *)(start + at),
+                         _mm_loadu_si128((const __m128i *)((const char *)from + at)));
     memcpy(start + at, (const char *)from + at, bytes - at);
 }
 
-void elements_flush(void) { _mm_sfence(); }
+void elements_flush(void)
+{
+    _mm_sfence();
+}
 
 #else
 
-void elements_stream(const struct argument *to, size_t first, size_t count, const void *from) { elements_scatter(to, first, count, from); }
+void elements_stream(const struct argument *to, size_t first, size_t count, const void *from)
+{
+    elements_scatter(to, first, count, from);
+}
 
 void elements_flush(void) {}
 

@@ -9,7 +9,10 @@
 static _Thread_local char last_message[MESSAGE_SIZE];
 static _Thread_local unsigned long failures;
 
-const char *cudaops_last_error(void) { return last_message; }
+const char *cudaops_last_error(void)
+{
+    return last_message;
+}
 
 const char *cudaops_strerror(cudaops_status status)
 {
@@ -38,23 +41,32 @@ void error_set(const char *format, ...)
     failures++;
 }
 
-unsigned long error_count(void) { return failures; }
+unsigned long error_count(void)
+{
+    return failures;
+}
 
 cudaops_status fail_faults(unsigned faults)
 {
     if (faults & FAULT_OFFSETS)
-        return fail(INVALID, "offsets decrease or leave the array; they must rise from 0 or more to n or less");
+        return fail(INVALID,
+                    "offsets decrease or leave the array; they must rise from 0 or more to n or less");
     if (faults & FAULT_DIVISION)
         return fail(ARITHMETIC, "an integer was divided by zero; guard the division with ?: or a condition");
     if (faults & FAULT_OVERFLOW)
         return fail(ARITHMETIC, "signed integer overflow in an element; use a wider or an unsigned type");
     if (faults & FAULT_SHIFT)
-        return fail(ARITHMETIC, "a shift's count was out of range, or a signed value did not fit when shifted left; use a wider unsigned type");
+        return fail(ARITHMETIC, "a shift's count was out of range, or a signed value did not fit when "
+                                "shifted left; use a wider unsigned type");
     if (faults & FAULT_RANGE)
-        return fail(ARITHMETIC, "overflow: a value is out of the range of the integer type that it was converted to; use a wider type");
+        return fail(ARITHMETIC, "overflow: a value is out of the range of the integer type that it was "
+                                "converted to; use a wider type");
     if (faults & FAULT_RESULT)
-        return fail(ARITHMETIC, "overflow: the exact result does not fit its integer type; use a wider or a floating-point one");
-    return fail(EMPTY, "there are no elements (n is 0, or no element meets the condition); a mean, variance, minimum or maximum needs one");
+        return fail(
+            ARITHMETIC,
+            "overflow: the exact result does not fit its integer type; use a wider or a floating-point one");
+    return fail(EMPTY, "there are no elements (n is 0, or no element meets the condition); a mean, variance, "
+                       "minimum or maximum needs one");
 }
 
 void failure_save(struct failure *failure, cudaops_status status)

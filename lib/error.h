@@ -19,11 +19,11 @@ __attribute__((cold, format(printf, 1, 2))) void error_set(const char *format, .
 #define fail(status, ...) (error_set(__VA_ARGS__), CUDAOPS_ERROR_##status)
 
 /* Returns from the calling function unless the status is CUDAOPS_OK. */
-#define TRY(expression) \
-    do { \
-        cudaops_status tried = (expression); \
-        if (tried != CUDAOPS_OK) \
-            return tried; \
+#define TRY(expression)                                                                                      \
+    do {                                                                                                     \
+        cudaops_status tried = (expression);                                                                 \
+        if (tried != CUDAOPS_OK)                                                                             \
+            return tried;                                                                                    \
     } while (0)
 
 #define fail_null(name) fail(INVALID, "%s is NULL; pass a valid address", name)

@@ -59,17 +59,20 @@ static void run_tasks(void *data)
     cudaops_close(stream); /* its faults are recorded already */
 }
 
-cudaops_status cudaops_fanout(cudaops_context *ctx, size_t tasks, unsigned threads, cudaops_status (*task)(cudaops_context *, size_t, void *), void *user)
+cudaops_status cudaops_fanout(cudaops_context *ctx, size_t tasks, unsigned threads,
+                              cudaops_status (*task)(cudaops_context *, size_t, void *), void *user)
 {
     if (!task)
         return fail_null("task");
     if (tasks > PTRDIFF_MAX)
-        return fail(INVALID, "tasks is %zu, above the limit of %td; was a negative number passed?", tasks, PTRDIFF_MAX);
+        return fail(INVALID, "tasks is %zu, above the limit of %td; was a negative number passed?", tasks,
+                    PTRDIFF_MAX);
     TRY(context_resolve(&ctx));
     TRY(context_platform(ctx)->wait(ctx, NULL));
 
     threads = threads == 0 ? ctx->cpu_threads : threads > MAX_THREADS ? MAX_THREADS : threads;
-    struct fanout fanout = {.ctx = ctx, .tasks = tasks, .task = task, .user = user, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    struct fanout fanout = {
+        .ctx = ctx, .tasks = tasks, .task = task, .user = user, .mutex = PTHREAD_MUTEX_INITIALIZER};
     workers_run(tasks < threads ? (unsigned)tasks : threads, run_tasks, &fanout);
     return failure_raise(&fanout.failure);
 }

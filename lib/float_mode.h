@@ -40,7 +40,10 @@ static inline float_mode float_mode_enter(void)
     return saved;
 }
 
-static inline void float_mode_leave(float_mode saved) { fesetenv(&saved); }
+static inline void float_mode_leave(float_mode saved)
+{
+    fesetenv(&saved);
+}
 
 #endif
 #endif

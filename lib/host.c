@@ -12,8 +12,13 @@ static void describe(const cudaops_context *ctx, cudaops_device *out)
     bool plain = ctx->host_backend == &reference_backend;
     long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
     /* The limits on shapes are CUDA's, so that a program is refused the same ones everywhere. */
-    *out = (cudaops_device){.gpu = -1, .processors = plain ? 1 : ctx->cpu_threads, .max_threads = 1024, .max_blocks = INT32_MAX,
-        .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE), .cache_bytes = cache > 0 ? (uint64_t)cache : 0};
+    *out =
+        (cudaops_device){.gpu = -1,
+                         .processors = plain ? 1 : ctx->cpu_threads,
+                         .max_threads = 1024,
+                         .max_blocks = INT32_MAX,
+                         .memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+                         .cache_bytes = cache > 0 ? (uint64_t)cache : 0};
     snprintf(out->id, sizeof out->id, "%s", ctx->host_backend->name);
     snprintf(out->name, sizeof out->name, "CPU (%s)", plain ? "plain loops" : isa_best()->name);
 }
@@ -43,7 +48,8 @@ static cudaops_status open_stream(cudaops_context *stream, void *const *native)
 {
     (void)stream;
     if (native && *native)
-        return fail(UNSUPPORTED, "this context runs on the CPU, so it cannot follow cuda_stream; open \"cuda\"");
+        return fail(UNSUPPORTED,
+                    "this context runs on the CPU, so it cannot follow cuda_stream; open \"cuda\"");
     return CUDAOPS_OK;
 }
 
@@ -62,7 +68,8 @@ static cudaops_status wait_for_nothing(cudaops_context *ctx, unsigned *faults)
     return CUDAOPS_OK;
 }
 
-static cudaops_status span(cudaops_context *stream, double *seconds) // NOLINT(readability-non-const-parameter)
+static cudaops_status span(cudaops_context *stream,
+                           double *seconds) // NOLINT(readability-non-const-parameter)
 {
     (void)stream;
     (void)seconds;
@@ -70,5 +77,12 @@ static cudaops_status span(cudaops_context *stream, double *seconds) // NOLINT(r
 }
 
 const struct platform host_platform = {
-    .describe = describe, .allocate = allocate, .release = release, .open_stream = open_stream, .close_stream = cudaops_wait, .native_stream = native_stream, .wait = wait_for_nothing, .span = span,
+    .describe = describe,
+    .allocate = allocate,
+    .release = release,
+    .open_stream = open_stream,
+    .close_stream = cudaops_wait,
+    .native_stream = native_stream,
+    .wait = wait_for_nothing,
+    .span = span,
 };

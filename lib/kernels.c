@@ -1,5 +1,4 @@
 /* The life of a user's kernel. */
-#include "cpu/program.h"
 #include "error.h"
 #include "gpu/gpu.h"
 
@@ -15,11 +14,11 @@ void cudaops_kernel_free(cudaops_kernel *kernel)
     if (!kernel || kernel->builtin)
         return;
     gpu_forget(kernel);
-    program_free(kernel->program);
     kernel_destroy(kernel);
 }
 
-cudaops_status cudaops_kernel_parameters(const cudaops_kernel *kernel, size_t *count, const cudaops_parameter **out)
+cudaops_status cudaops_kernel_parameters(const cudaops_kernel *kernel, size_t *count,
+                                         const cudaops_parameter **out)
 {
     if (!kernel || !count || !out)
         return fail_null(!kernel ? "kernel" : !count ? "count" : "out");

@@ -3,19 +3,22 @@
 
 #include <stdlib.h>
 
-static cudaops_status allocate(cudaops_context *ctx, cudaops_memory kind, size_t count, size_t size, void **out)
+static cudaops_status allocate(cudaops_context *ctx, cudaops_memory kind, size_t count, size_t size,
+                               void **out)
 {
     size_t bytes;
     if ((unsigned)kind > CUDAOPS_MEMORY_PINNED)
         return fail(INVALID, "kind %d is unknown; use CUDAOPS_MEMORY_DEVICE, _MANAGED or _PINNED", (int)kind);
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
-        return fail(NO_MEMORY, "count * size (%zu * %zu) is more bytes than any memory holds; ask for less", count, size);
+        return fail(NO_MEMORY, "count * size (%zu * %zu) is more bytes than any memory holds; ask for less",
+                    count, size);
     TRY(context_resolve(&ctx));
 
     bytes += !bytes; /* so that NULL always means failure */
     const struct platform *platform = context_platform(ctx);
     TRY(platform->allocate(ctx, kind, bytes, out));
-    cudaops_status status = allocations_add((struct allocation){(uintptr_t)*out, bytes, platform, ctx->gpu, kind});
+    cudaops_status status =
+        allocations_add((struct allocation){(uintptr_t)*out, bytes, platform, ctx->gpu, kind});
     if (status != CUDAOPS_OK)
         platform->release(ctx, kind, *out);
     return status;
@@ -43,7 +46,8 @@ cudaops_status cudaops_free(cudaops_context *ctx, void *p)
     TRY(context_resolve(&ctx));
     struct allocation *allocation = allocations_take(p);
     if (!allocation)
-        return fail(INVALID, "p is not from cudaops_alloc, or is freed already; free it with whatever allocated it");
+        return fail(INVALID,
+                    "p is not from cudaops_alloc, or is freed already; free it with whatever allocated it");
     cudaops_status status = release(ctx, allocation, p);
     if (status == CUDAOPS_ERROR_UNSUPPORTED)
         allocations_restore(allocation); /* it can be freed once the capture ends */

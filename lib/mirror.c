@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 /* A copy's elements are adjacent, and lie in the order of the original's addresses. */
-static cudaops_status make_copy(cudaops_context *ctx, const struct argument *original, bool read, struct argument *copy)
+static cudaops_status make_copy(cudaops_context *ctx, const struct argument *original, bool read,
+                                struct argument *copy)
 {
     size_t size = original->size, count = original->stride ? original->count : 1;
     char *start = reallocarray(NULL, count, size);
@@ -32,7 +33,8 @@ cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsig
         bool offsets = call->rows && parameter == &call->rows->offsets;
         /* Segments need not cover their arrays, and the rest must come back as it was. */
         if (copies[a].place == PLACE_DEVICE && roles & (offsets ? MIRROR_OFFSETS : 1U << parameter->role))
-            status = make_copy(ctx, &call->arguments[a], parameter->read || (call->rows && call->rows->offsets.type), &copies[a]);
+            status = make_copy(ctx, &call->arguments[a],
+                               parameter->read || (call->rows && call->rows->offsets.type), &copies[a]);
         mirrored.places[parameter->role] |= copies[a].place;
     }
     if (status == CUDAOPS_OK)

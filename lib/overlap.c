@@ -8,7 +8,8 @@ struct comb {
 
 static struct comb comb_of(const struct argument *argument)
 {
-    struct comb comb = {(uintptr_t)argument_start(argument), magnitude_of(argument->stride), argument->count, argument->size};
+    struct comb comb = {(uintptr_t)argument_start(argument), magnitude_of(argument->stride), argument->count,
+                        argument->size};
     if (comb.step <= comb.size) /* no gaps, so one long element */
         comb = (struct comb){comb.start, argument_span(argument), 1, argument_span(argument)};
     return comb;
@@ -20,7 +21,10 @@ static uint64_t first_past(struct comb comb, uint64_t address)
     return address < comb.start + comb.size ? 0 : (address - comb.start - comb.size) / comb.step + 1;
 }
 
-static uint64_t common_divisor(uint64_t a, uint64_t b) { return b ? common_divisor(b, a % b) : a; }
+static uint64_t common_divisor(uint64_t a, uint64_t b)
+{
+    return b ? common_divisor(b, a % b) : a;
+}
 
 static bool combs_overlap(struct comb a, struct comb b)
 {

@@ -6,10 +6,12 @@
 
 #include <stdio.h>
 
-static cudaops_status locate(struct call *call)
+static cudaops_status locate(const cudaops_context *ctx, struct call *call)
 {
+    if (all_places(call)) /* a batch's are known already */
+        return CUDAOPS_OK;
     if (gpu_may_own_memory())
-        return gpu_locate(call);
+        return gpu_locate(ctx, call);
     for (size_t a = 0; a < call->argument_count; a++)
         if (call->arguments[a].count)
             call->places[parameter_of(call, a)->role] = call->arguments[a].place = PLACE_MALLOC;
@@ -31,12 +33,17 @@ static void log_route(const cudaops_context *ctx, const struct call *call, const
 {
     unsigned places = all_places(call);
     bool queued = ctx->queue && backend != ctx->host_backend && call_can_queue(call);
-    fprintf(stderr, "cudaops: %s n=%zu memory:%s%s%s%s -> %s%s\n", call->kernel->builtin ? call->kernel->builtin->name : "kernel", call->n,
-            places & PLACE_MALLOC ? " malloc" : "", places & PLACE_PINNED ? " pinned" : "", places & PLACE_MANAGED ? " managed" : "", places & PLACE_DEVICE ? " device" : "",
-            backend->name, queued ? ", queued" : "");
+    fprintf(stderr, "cudaops: %s n=%zu memory:%s%s%s%s -> %s%s\n",
+            call->kernel->builtin ? call->kernel->builtin->name : "kernel", call->n,
+            places & PLACE_MALLOC ? " malloc" : "", places & PLACE_PINNED ? " pinned" : "",
+            places & PLACE_MANAGED ? " managed" : "", places & PLACE_DEVICE ? " device" : "", backend->name,
+            queued ? ", queued" : "");
 }
 
-static run_call *entry_for(const struct backend *backend, const struct call *call) { return call->rows ? backend->run_rows : backend->run; }
+static run_call *entry_for(const struct backend *backend, const struct call *call)
+{
+    return call->rows ? backend->run_rows : backend->run;
+}
 
 /* The host reads CUDA's memory only after the work that may be writing it. */
 static cudaops_status run_on_host(cudaops_context *ctx, const struct call *call)
@@ -52,13 +59,14 @@ static cudaops_status run_on_host(cudaops_context *ctx, const struct call *call)
     return run_mirrored(ctx, call, ~0U, entry_for(ctx->host_backend, call));
 }
 
-/* Whether a GPU's stream would have queued this call: on the host, memory from cudaops_alloc stands for CUDA's.
- * So one program sees each fault at the same point on both. */
+/* Whether a GPU's stream would have queued this call: on the host, memory from cudaops_alloc stands for
+ * CUDA's. So one program sees each fault at the same point on both. */
 static bool would_be_queued(const struct call *call)
 {
     struct allocation allocation;
     for (size_t a = 0; a < call->argument_count; a++)
-        if (parameter_of(call, a)->role != CUDAOPS_ROLE_SCALAR && call->arguments[a].place == PLACE_MALLOC && !allocations_find(call->arguments[a].address, &allocation))
+        if (parameter_of(call, a)->role != CUDAOPS_ROLE_SCALAR && call->arguments[a].place == PLACE_MALLOC &&
+            !allocations_find(call->arguments[a].address, &allocation))
             return false;
     return true;
 }
@@ -68,14 +76,15 @@ cudaops_status call_dispatch(cudaops_context *ctx, struct call *call)
     TRY(context_resolve(&ctx));
     if (call->rows ? call->rows->count == 0 : call->n == 0 && !call->kernel->result_count)
         return CUDAOPS_OK;
-    TRY(locate(call));
+    TRY(locate(ctx, call));
     const struct backend *backend = choose_backend(ctx, call);
     if (ctx->log)
         log_route(ctx, call, backend);
 
     unsigned faults = 0;
     call->faults = &faults;
-    cudaops_status status = backend == ctx->host_backend ? run_on_host(ctx, call) : entry_for(backend, call)(ctx, call);
+    cudaops_status status =
+        backend == ctx->host_backend ? run_on_host(ctx, call) : entry_for(backend, call)(ctx, call);
     call->faults = NULL;
     if (call->rows)
         faults &= ~(unsigned)FAULT_EMPTY;

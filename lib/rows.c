@@ -12,7 +12,8 @@ struct boundaries segment_boundaries(const struct call *call, uint64_t weight)
     if (!rows->offsets.type)
         return (struct boundaries){rows->count, weight, NULL, (int64_t)(call->n / rows->count), TYPE_none};
     const struct argument *offsets = &call->arguments[call->kernel->parameter_count];
-    return (struct boundaries){rows->count, weight, offsets->address, offsets->stride, (int)rows->offsets.type};
+    return (struct boundaries){rows->count, weight, offsets->address, offsets->stride,
+                               (int)rows->offsets.type};
 }
 
 bool rows_are_valid(const struct call *call)
@@ -27,7 +28,8 @@ bool rows_are_valid(const struct call *call)
     return valid;
 }
 
-static cudaops_status run_row(cudaops_context *ctx, const struct call *call, size_t row, run_call *run, unsigned *faults)
+static cudaops_status run_row(cudaops_context *ctx, const struct call *call, size_t row, run_call *run,
+                              unsigned *faults)
 {
     const cudaops_kernel *kernel = call->kernel;
     const size_t count = (size_t)kernel->parameter_count, *lengths = call->rows->lengths;
@@ -50,7 +52,8 @@ static cudaops_status run_row(cudaops_context *ctx, const struct call *call, siz
     return run(ctx, &flat);
 }
 
-cudaops_status rows_run_each(cudaops_context *ctx, const struct call *call, size_t first, size_t last, run_call *run, unsigned *faults)
+cudaops_status rows_run_each(cudaops_context *ctx, const struct call *call, size_t first, size_t last,
+                             run_call *run, unsigned *faults)
 {
     for (size_t row = first; row < last; row++)
         TRY(run_row(ctx, call, row, run, faults));
@@ -89,14 +92,22 @@ static void take_parts(void *data)
     pthread_mutex_unlock(&sharing->mutex);
 }
 
-cudaops_status rows_share(const struct call *call, const struct boundaries *line, uint64_t length, unsigned threads, run_part *run, void *data)
+cudaops_status rows_share(const struct call *call, const struct boundaries *line, uint64_t length,
+                          unsigned threads, run_part *run, void *data)
 {
-    struct sharing sharing = {.call = call, .line = line, .length = length, .parts = row_position(line, line->rows - 1) / length + 1, .run = run, .data = data, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    struct sharing sharing = {.call = call,
+                              .line = line,
+                              .length = length,
+                              .parts = row_position(line, line->rows - 1) / length + 1,
+                              .run = run,
+                              .data = data,
+                              .mutex = PTHREAD_MUTEX_INITIALIZER};
     workers_run(sharing.parts < threads ? (unsigned)sharing.parts : threads, take_parts, &sharing);
     return failure_raise(&sharing.failure);
 }
 
-cudaops_status batch_line(const struct call *call, uint64_t weight, uint64_t (*cost)(const struct call *, size_t task), struct boundaries *out)
+cudaops_status batch_line(const struct call *call, uint64_t weight,
+                          uint64_t (*cost)(const struct call *, size_t task), struct boundaries *out)
 {
     size_t tasks = call->rows->count;
     uint64_t *totals = workspace_get(WORKSPACE_BATCH, (tasks + 1) * sizeof *totals);

@@ -12,7 +12,8 @@ struct boundaries segment_boundaries(const struct call *call, uint64_t weight);
 bool rows_are_valid(const struct call *call);
 
 /* Runs rows [first, last) as a flat call each, and adds their faults to *faults. */
-cudaops_status rows_run_each(cudaops_context *ctx, const struct call *call, size_t first, size_t last, run_call *run, unsigned *faults);
+cudaops_status rows_run_each(cudaops_context *ctx, const struct call *call, size_t first, size_t last,
+                             run_call *run, unsigned *faults);
 
 /* Rows [first, last), and what running them has found. */
 struct part {
@@ -22,11 +23,14 @@ struct part {
 
 typedef cudaops_status run_part(const struct call *call, struct part *part, void *data);
 
-/* Cuts the line every `length`, and runs the rows that begin in each part on up to `threads` threads. Only a part's
- * last row can be longer than that. */
-cudaops_status rows_share(const struct call *call, const struct boundaries *line, uint64_t length, unsigned threads, run_part *run, void *data);
+/* Cuts the line every `length`, and runs the rows that begin in each part on up to `threads` threads. Only a
+ * part's last row can be longer than that. */
+cudaops_status rows_share(const struct call *call, const struct boundaries *line, uint64_t length,
+                          unsigned threads, run_part *run, void *data);
 
-/* A line for a batch, on which each task takes `weight` and then what `cost` says. It lasts until this thread's next. */
-cudaops_status batch_line(const struct call *call, uint64_t weight, uint64_t (*cost)(const struct call *, size_t task), struct boundaries *out);
+/* A line for a batch, on which each task takes `weight` and then what `cost` says. It lasts until this
+ * thread's next. */
+cudaops_status batch_line(const struct call *call, uint64_t weight,
+                          uint64_t (*cost)(const struct call *, size_t task), struct boundaries *out);
 
 #endif

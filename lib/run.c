@@ -3,7 +3,8 @@
 #include "kernel/builtins.h"
 
 /* `by_value`: the scalars are on our own stack, so their place need not be asked. */
-static cudaops_status run_flat(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t count, const cudaops_arg args[], bool by_value)
+static cudaops_status run_flat(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t count,
+                               const cudaops_arg args[], bool by_value)
 {
     TRY(check_counts(kernel, n, count));
     if (!args)
@@ -11,7 +12,8 @@ static cudaops_status run_flat(cudaops_context *ctx, const cudaops_kernel *kerne
     struct argument arguments[count];
     for (size_t p = 0; p < count; p++) {
         const cudaops_parameter *parameter = &kernel->parameters[p];
-        TRY(check_argument(parameter, &args[p], parameter->role == CUDAOPS_ROLE_ARRAY ? n : 1, &arguments[p]));
+        TRY(check_argument(parameter, &args[p], parameter->role == CUDAOPS_ROLE_ARRAY ? n : 1,
+                           &arguments[p]));
         if (by_value && parameter->role == CUDAOPS_ROLE_SCALAR)
             arguments[p].place = PLACE_MALLOC;
     }
@@ -20,12 +22,14 @@ static cudaops_status run_flat(cudaops_context *ctx, const cudaops_kernel *kerne
     return call_dispatch(ctx, &call);
 }
 
-cudaops_status cudaops_run(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t count, const cudaops_arg args[])
+cudaops_status cudaops_run(cudaops_context *ctx, const cudaops_kernel *kernel, size_t n, size_t count,
+                           const cudaops_arg args[])
 {
     return run_flat(ctx, kernel, n, count, args, false);
 }
 
-static cudaops_status run_builtin(cudaops_context *ctx, enum builtin_code code, size_t n, size_t count, const cudaops_arg args[])
+static cudaops_status run_builtin(cudaops_context *ctx, enum builtin_code code, size_t n, size_t count,
+                                  const cudaops_arg args[])
 {
     const cudaops_kernel *kernel;
     TRY(builtin_kernel(code, &kernel));

@@ -49,19 +49,29 @@ static void take_pieces(void *data)
     pthread_mutex_unlock(&slicer->mutex);
 }
 
-static cudaops_status share_out(const struct call *call, struct piece *whole, size_t length, unsigned threads, run_piece *run, void *data)
+static cudaops_status share_out(const struct call *call, struct piece *whole, size_t length, unsigned threads,
+                                run_piece *run, void *data)
 {
-    struct slicer slicer = {.call = call, .length = length, .pieces = (whole->count - 1) / length + 1, .run = run, .data = data, .mutex = PTHREAD_MUTEX_INITIALIZER, .whole = whole};
+    struct slicer slicer = {.call = call,
+                            .length = length,
+                            .pieces = (whole->count - 1) / length + 1,
+                            .run = run,
+                            .data = data,
+                            .mutex = PTHREAD_MUTEX_INITIALIZER,
+                            .whole = whole};
     workers_run(slicer.pieces < threads ? (unsigned)slicer.pieces : threads, take_pieces, &slicer);
     return failure_raise(&slicer.failure);
 }
 
-cudaops_status slicer_reduce(const struct call *call, struct piece *whole, size_t length, unsigned threads, run_piece *run, void *data)
+cudaops_status slicer_reduce(const struct call *call, struct piece *whole, size_t length, unsigned threads,
+                             run_piece *run, void *data)
 {
-    return whole->count <= length ? run(call, whole, data) : share_out(call, whole, length, threads, run, data);
+    return whole->count <= length ? run(call, whole, data)
+                                  : share_out(call, whole, length, threads, run, data);
 }
 
-cudaops_status slicer_run(const struct call *call, size_t length, unsigned threads, run_piece *run, void *data)
+cudaops_status slicer_run(const struct call *call, size_t length, unsigned threads, run_piece *run,
+                          void *data)
 {
     const cudaops_kernel *kernel = call->kernel;
     int64_t state[kernel->state_words + 1];
@@ -69,6 +79,8 @@ cudaops_status slicer_run(const struct call *call, size_t length, unsigned threa
         memset(state, 0, sizeof state);
     struct piece whole = {.count = call->n, .state = state};
     TRY(slicer_reduce(call, &whole, length, threads, run, data));
-    *call->faults |= whole.faults || !kernel->result_count ? whole.faults : state_finish(kernel, call->arguments, 0, state, call->n);
+    *call->faults |= whole.faults || !kernel->result_count
+                         ? whole.faults
+                         : state_finish(kernel, call->arguments, 0, state, call->n);
     return CUDAOPS_OK;
 }

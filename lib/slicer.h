@@ -14,9 +14,11 @@ typedef cudaops_status run_piece(const struct call *call, struct piece *piece, v
 
 /* Runs pieces of `length` elements on up to `threads` threads. The results are in memory that the host can
  * write. No piece is empty, unless the call is. */
-cudaops_status slicer_run(const struct call *call, size_t length, unsigned threads, run_piece *run, void *data);
+cudaops_status slicer_run(const struct call *call, size_t length, unsigned threads, run_piece *run,
+                          void *data);
 
 /* The same, but leaves the merged state in whole->state, for the elements that `whole` names. */
-cudaops_status slicer_reduce(const struct call *call, struct piece *whole, size_t length, unsigned threads, run_piece *run, void *data);
+cudaops_status slicer_reduce(const struct call *call, struct piece *whole, size_t length, unsigned threads,
+                             run_piece *run, void *data);
 
 #endif

@@ -22,12 +22,14 @@ void state_merge(const cudaops_kernel *kernel, int64_t *into, const int64_t *fro
     }
 }
 
-unsigned state_finish(const cudaops_kernel *kernel, const struct argument arguments[], size_t entry, const int64_t *state, size_t n)
+unsigned state_finish(const cudaops_kernel *kernel, const struct argument arguments[], size_t entry,
+                      const int64_t *state, size_t n)
 {
     int64_t work[WORK_WORDS];
     unsigned faults = 0;
     for (int r = 0; r < kernel->result_count; r++)
-        faults |= finish_result(element_at(&arguments[kernel->results[r].parameter], entry), kernel->results[r].recipe, state, n, work);
+        faults |= finish_result(element_at(&arguments[kernel->results[r].parameter], entry),
+                                kernel->results[r].recipe, state, n, work);
     return faults;
 }
 

@@ -8,6 +8,7 @@
 void state_merge(const cudaops_kernel *kernel, int64_t *into, const int64_t *from);
 
 /* Stores entry `entry` of each result, for a pass over n elements. Returns the faults. */
-unsigned state_finish(const cudaops_kernel *kernel, const struct argument arguments[], size_t entry, const int64_t *state, size_t n);
+unsigned state_finish(const cudaops_kernel *kernel, const struct argument arguments[], size_t entry,
+                      const int64_t *state, size_t n);
 
 #endif

@@ -11,7 +11,13 @@ static cudaops_status open_stream(cudaops_context *ctx, void *const *native, cud
     cudaops_context *stream = malloc(sizeof *stream);
     if (!stream)
         return fail_host_memory();
-    *stream = (cudaops_context){.platform = context_platform(ctx), .host_backend = ctx->host_backend, .automatic = ctx->automatic, .gpu = ctx->gpu, .cpu_threads = ctx->cpu_threads, .log = ctx->log, .is_stream = true};
+    *stream = (cudaops_context){.platform = context_platform(ctx),
+                                .host_backend = ctx->host_backend,
+                                .automatic = ctx->automatic,
+                                .gpu = ctx->gpu,
+                                .cpu_threads = ctx->cpu_threads,
+                                .log = ctx->log,
+                                .is_stream = true};
     cudaops_status status = stream->platform->open_stream(stream, native);
     if (status == CUDAOPS_OK)
         *out = stream;
@@ -20,9 +26,15 @@ static cudaops_status open_stream(cudaops_context *ctx, void *const *native, cud
     return status;
 }
 
-cudaops_status cudaops_stream_acquire(cudaops_context *ctx, cudaops_context **out) { return open_stream(ctx, NULL, out); }
+cudaops_status cudaops_stream_acquire(cudaops_context *ctx, cudaops_context **out)
+{
+    return open_stream(ctx, NULL, out);
+}
 
-cudaops_status cudaops_stream_wrap(cudaops_context *ctx, void *cuda_stream, cudaops_context **out) { return open_stream(ctx, &cuda_stream, out); }
+cudaops_status cudaops_stream_wrap(cudaops_context *ctx, void *cuda_stream, cudaops_context **out)
+{
+    return open_stream(ctx, &cuda_stream, out);
+}
 
 void *cudaops_stream_native(cudaops_context *stream)
 {
@@ -32,11 +44,13 @@ void *cudaops_stream_native(cudaops_context *stream)
 static cudaops_status require_stream(const cudaops_context *stream)
 {
     if (!stream || !stream->is_stream)
-        return fail(INVALID, "stream is an opened context, which threads share; pass one from cudaops_stream_acquire");
+        return fail(INVALID,
+                    "stream is an opened context, which threads share; pass one from cudaops_stream_acquire");
     return CUDAOPS_OK;
 }
 
-cudaops_status cudaops_set_launch(cudaops_context *stream, cudaops_strategy strategy, unsigned blocks, unsigned threads)
+cudaops_status cudaops_set_launch(cudaops_context *stream, cudaops_strategy strategy, unsigned blocks,
+                                  unsigned threads)
 {
     TRY(require_stream(stream));
     if ((unsigned)strategy > CUDAOPS_STRATEGY_WARP_SHUFFLE)
@@ -45,7 +59,8 @@ cudaops_status cudaops_set_launch(cudaops_context *stream, cudaops_strategy stra
         cudaops_device device;
         context_platform(stream)->describe(stream, &device);
         if (threads < 1 || threads > device.max_threads)
-            return fail(INVALID, "threads is %u, but a block takes from 1 to the limit of %u", threads, device.max_threads);
+            return fail(INVALID, "threads is %u, but a block takes from 1 to the limit of %u", threads,
+                        device.max_threads);
         if (blocks > device.max_blocks)
             return fail(INVALID, "blocks is %u, but a grid's limit is %u", blocks, device.max_blocks);
     }

@@ -34,7 +34,8 @@ cudaops_status cudaops_timer_stop(cudaops_timer *timer, double *seconds)
     if (!timer)
         return fail_null("timer");
     double elapsed = (double)(clock_nanoseconds() - timer->start) / 1e9;
-    cudaops_status status = timer->mark ? timer->ctx->platform->time_from(timer->ctx, timer->mark, &elapsed) : CUDAOPS_OK;
+    cudaops_status status =
+        timer->mark ? timer->ctx->platform->time_from(timer->ctx, timer->mark, &elapsed) : CUDAOPS_OK;
     free(timer);
     if (status == CUDAOPS_OK && seconds)
         *seconds = elapsed;

@@ -28,19 +28,27 @@ static struct pool {
     struct job *jobs;
     atomic_uint open_places; /* the sum of `wanted` */
     unsigned threads;
-} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+} pool = {.mutex = PTHREAD_MUTEX_INITIALIZER,
+          .posted = PTHREAD_COND_INITIALIZER,
+          .finished = PTHREAD_COND_INITIALIZER};
 
 static void forget_threads(void)
 {
-    pool = (struct pool){.mutex = PTHREAD_MUTEX_INITIALIZER, .posted = PTHREAD_COND_INITIALIZER, .finished = PTHREAD_COND_INITIALIZER};
+    pool = (struct pool){.mutex = PTHREAD_MUTEX_INITIALIZER,
+                         .posted = PTHREAD_COND_INITIALIZER,
+                         .finished = PTHREAD_COND_INITIALIZER};
 }
 
-__attribute__((constructor)) static void survive_fork(void) { pthread_atfork(NULL, NULL, forget_threads); }
+__attribute__((constructor)) static void survive_fork(void)
+{
+    pthread_atfork(NULL, NULL, forget_threads);
+}
 
 unsigned workers_cores(void)
 {
     cpu_set_t allowed;
-    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+    long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                     : sysconf(_SC_NPROCESSORS_ONLN);
     return cores < 1 ? 1 : cores > MAX_THREADS ? MAX_THREADS : (unsigned)cores;
 }
 
@@ -48,7 +56,8 @@ unsigned workers_cores(void)
 static void spin_until(const atomic_uint *counter, bool zero)
 {
     int64_t deadline = clock_nanoseconds() + SPIN_NANOSECONDS;
-    while ((atomic_load_explicit(counter, memory_order_relaxed) == 0) != zero && clock_nanoseconds() < deadline)
+    while ((atomic_load_explicit(counter, memory_order_relaxed) == 0) != zero &&
+           clock_nanoseconds() < deadline)
         spin_pause();
 }
 
@@ -87,7 +96,8 @@ static void grow(unsigned threads)
     sigdelset(&blocked, SIGFPE);
     sigdelset(&blocked, SIGILL);
     pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-    for (pthread_t thread; pool.threads < threads && pthread_create(&thread, NULL, serve, NULL) == 0; pool.threads++)
+    for (pthread_t thread; pool.threads < threads && pthread_create(&thread, NULL, serve, NULL) == 0;
+         pool.threads++)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }

@@ -20,7 +20,10 @@ static void release(void *data)
     }
 }
 
-static void make_key(void) { pthread_key_create(&key, release); }
+static void make_key(void)
+{
+    pthread_key_create(&key, release);
+}
 
 void *workspace_get(enum workspace_use use, size_t bytes)
 {

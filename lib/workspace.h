@@ -7,7 +7,8 @@
 /* Each has its own memory, so one may be used within another. */
 enum workspace_use { WORKSPACE_TILES, WORKSPACE_ARGUMENTS, WORKSPACE_BATCH, WORKSPACE_USES };
 
-/* At least `bytes`, aligned to a cache line, until this thread next asks for the same use. NULL on failure. */
+/* At least `bytes`, aligned to a cache line, until this thread next asks for the same use. NULL on failure.
+ */
 void *workspace_get(enum workspace_use use, size_t bytes);
 
 #endif

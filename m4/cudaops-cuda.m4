@@ -26,6 +26,10 @@ AC_DEFUN([CUDAOPS_CUDA], [
       [test "$with_cuda" != check || test "$with_cuda_arch" != all],
       [AC_MSG_ERROR([CUDA was asked for, but $cuda_problem])],
       [cuda_summary="none, as $cuda_problem; calls run on the CPU"])])
+  AS_IF([test "$have_cuda" = yes],
+    [CUDA_CONFIGURE_FLAGS="--with-cuda --with-cuda-arch='$with_cuda_arch' NVCC='$NVCC'"],
+    [CUDA_CONFIGURE_FLAGS=--without-cuda])
+  AC_SUBST([CUDA_CONFIGURE_FLAGS])
   AM_CONDITIONAL([CUDA], [test "$have_cuda" = yes])
 ])
 
@@ -69,7 +73,7 @@ AC_DEFUN([_CUDAOPS_TOOLKIT], [
       [CUDA_COMPRESS_FLAGS=--compress-mode=size])
     AC_PATH_PROG([BIN2C], [bin2c], [], [${NVCC%/*}:$cuda_path])
     AS_IF([test -z "$BIN2C"], [AC_MSG_ERROR([the CUDA toolkit lacks bin2c])])
-    cuda_summary="CUDA $cuda_major.$((cuda_version % 1000 / 10)) from $NVCC, for $with_cuda_arch architectures"])
+    cuda_summary="CUDA $cuda_major.$((cuda_version % 1000 / 10)) from $NVCC, for architectures: $with_cuda_arch"])
   rm -f conftest.cu conftest.d conftest.fatbin
   AC_SUBST([CUDA_CPPFLAGS])
   AC_SUBST([CUDA_COMPRESS_FLAGS])

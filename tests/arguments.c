@@ -32,12 +32,14 @@ TEST(kernel_arguments_are_counted_and_typed, ON_ALL)
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(x, out)), "3 parameters");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&wide, x, out)), "a has type float");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, (int *)x, out)), "int32_t");
-    INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, ((cudaops_arg){x, (cudaops_type)99, 0, 0}), out)), "unknown type");
+    INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, ((cudaops_arg){x, (cudaops_type)99, 0, 0}), out)),
+            "unknown type");
     INVALID(cudaops_run(ctx, scale, 2, 3, NULL), "args");
     INVALID(cudaops_run(ctx, NULL, 2, CUDAOPS_ARGS(&a, x, out)), "kernel");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, CUDAOPS_STRIDED(x, 6), out)), "stride");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, x, CUDAOPS_STRIDED(out, 0))), "overlap");
-    INVALID(cudaops_run(ctx, scale, 4, CUDAOPS_ARGS(&a, CUDAOPS_STRIDED(x, PTRDIFF_MAX - 3), out)), "address space");
+    INVALID(cudaops_run(ctx, scale, 4, CUDAOPS_ARGS(&a, CUDAOPS_STRIDED(x, PTRDIFF_MAX - 3), out)),
+            "address space");
     HOLDS(out[0] == 0);
     OK(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS((void *)&a, (const void *)x, out)));
     HOLDS(out[0] == 2 && out[1] == 4);
@@ -67,11 +69,13 @@ TEST(in_place_needs_the_same_type_and_one_writer, ON_FAST)
 {
     int32_t x[] = {1, 2}, y[] = {3, 4}, total = 10;
     const cudaops_kernel *pair = compiled("const int a[], const int b[], int c[], int d[]", "c = b; d = a");
-    INVALID(cudaops_run(ctx, compiled("const int x[], unsigned y[]", "y = x"), 2, CUDAOPS_ARGS(x, (void *)x)), "overlaps");
+    INVALID(cudaops_run(ctx, compiled("const int x[], unsigned y[]", "y = x"), 2, CUDAOPS_ARGS(x, (void *)x)),
+            "overlaps");
     INVALID(cudaops_run(ctx, pair, 2, CUDAOPS_ARGS(x, x, y, y)), "c overlaps d");
     OK(cudaops_run(ctx, pair, 2, CUDAOPS_ARGS(x, y, x, y))); /* inputs are read before any store */
     HOLDS(x[0] == 3 && x[1] == 4 && y[0] == 1 && y[1] == 2);
-    OK(cudaops_run(ctx, compiled("int a, const int x[], int *total", "total = sum(a * x)"), 2, CUDAOPS_ARGS(&total, x, &total)));
+    OK(cudaops_run(ctx, compiled("int a, const int x[], int *total", "total = sum(a * x)"), 2,
+                   CUDAOPS_ARGS(&total, x, &total)));
     HOLDS(total == 70);
 }
 
@@ -85,14 +89,19 @@ TEST(strided_overlap_is_decided_exactly, ON_CPU)
     int refused = 0, rounds = 20000;
     for (int round = 0; round < rounds; round++) {
         ptrdiff_t n = 1 + (ptrdiff_t)random_below(&state, 9);
-        ptrdiff_t x = 900 + 2 * (ptrdiff_t)random_below(&state, 100), x_stride = 2 * ((ptrdiff_t)random_below(&state, 81) - 40);
-        ptrdiff_t y = 896 + 8 * (ptrdiff_t)random_below(&state, 25), y_stride = 8 * (1 + (ptrdiff_t)random_below(&state, 10)) * (round % 2 ? 1 : -1);
+        ptrdiff_t x = 900 + 2 * (ptrdiff_t)random_below(&state, 100),
+                  x_stride = 2 * ((ptrdiff_t)random_below(&state, 81) - 40);
+        ptrdiff_t y = 896 + 8 * (ptrdiff_t)random_below(&state, 25),
+                  y_stride = 8 * (1 + (ptrdiff_t)random_below(&state, 10)) * (round % 2 ? 1 : -1);
         bool marked[BYTES] = {false}, shared = false;
         for (ptrdiff_t i = 0; i < n; i++)
             memset(marked + y + i * y_stride, true, 8);
         for (ptrdiff_t i = 0; i < n; i++)
             shared |= marked[x + i * x_stride];
-        GIVES(cudaops_run(ctx, kernel, (size_t)n, CUDAOPS_ARGS(CUDAOPS_STRIDED((void *)(memory + x), x_stride), CUDAOPS_STRIDED((void *)(memory + y), y_stride))), shared ? CUDAOPS_ERROR_INVALID : CUDAOPS_OK, "");
+        GIVES(cudaops_run(ctx, kernel, (size_t)n,
+                          CUDAOPS_ARGS(CUDAOPS_STRIDED((void *)(memory + x), x_stride),
+                                       CUDAOPS_STRIDED((void *)(memory + y), y_stride))),
+              shared ? CUDAOPS_ERROR_INVALID : CUDAOPS_OK, "");
         refused += shared;
     }
     HOLDS(refused > rounds / 10 && refused < rounds / 2);
@@ -111,19 +120,25 @@ TEST(fields_columns_reversals_and_broadcasts, ON_ALL)
     for (int kind = 0; kind < MEMORY_KINDS; kind++) {
         struct record *r = memory_of(kind, N * sizeof *r, records);
         const double *half = memory_of(kind, sizeof *half, &(double){0.5});
-        OK(cudaops_run(ctx, builtin("add_f64"), N, CUDAOPS_ARGS(CUDAOPS_STRIDED(&r->x, sizeof *r), CUDAOPS_STRIDED(half, 0), CUDAOPS_STRIDED(&r[N - 1].y, -(ptrdiff_t)sizeof *r))));
+        OK(cudaops_run(ctx, builtin("add_f64"), N,
+                       CUDAOPS_ARGS(CUDAOPS_STRIDED(&r->x, sizeof *r), CUDAOPS_STRIDED(half, 0),
+                                    CUDAOPS_STRIDED(&r[N - 1].y, -(ptrdiff_t)sizeof *r))));
         OK(cudaops_copy(ctx, found, r, N * sizeof *r));
         for (int i = 0; i < N; i++)
-            HOLDS(found[i].x == i && found[i].y == N - 1 - i + 0.5 && memcmp(found[i].tag, records[i].tag, 8) == 0);
+            HOLDS(found[i].x == i && found[i].y == N - 1 - i + 0.5 &&
+                  memcmp(found[i].tag, records[i].tag, 8) == 0);
     }
 }
 
 TEST(allocation_fails_cleanly, ON_ALL)
 {
     for (int kind = 0; kind < MEMORY_MALLOC; kind++) {
-        HOLDS(!cudaops_alloc(ctx, (cudaops_memory)kind, SIZE_MAX / 16 + 1, sizeof(size_t) == 8 ? 1 : 16) && strstr(cudaops_last_error(), "less"));
-        HOLDS(!cudaops_alloc(ctx, (cudaops_memory)kind, SIZE_MAX / 2, 4) && strstr(cudaops_last_error(), "count * size"));
-        char *p = cudaops_alloc(ctx, (cudaops_memory)kind, 1000, 1), *empty = cudaops_alloc(ctx, (cudaops_memory)kind, 0, 8);
+        HOLDS(!cudaops_alloc(ctx, (cudaops_memory)kind, SIZE_MAX / 16 + 1, sizeof(size_t) == 8 ? 1 : 16) &&
+              strstr(cudaops_last_error(), "less"));
+        HOLDS(!cudaops_alloc(ctx, (cudaops_memory)kind, SIZE_MAX / 2, 4) &&
+              strstr(cudaops_last_error(), "count * size"));
+        char *p = cudaops_alloc(ctx, (cudaops_memory)kind, 1000, 1),
+             *empty = cudaops_alloc(ctx, (cudaops_memory)kind, 0, 8);
         HOLDS(p && empty && (uintptr_t)p % 256 == 0);
         INVALID(cudaops_free(ctx, p + 8), "not from cudaops_alloc");
         OK(cudaops_free(ctx, p));
@@ -143,11 +158,14 @@ TEST(copies_between_every_kind_and_alignment, ON_FAST)
     random_fill(&state, DATA_WIDE, CUDAOPS_TYPE_I64, BYTES / 8 + 1, source);
     for (int from = 0; from < MEMORY_KINDS; from++)
         for (int to = 0; to < MEMORY_KINDS; to++) {
-            size_t skipped = random_below(&state, 16), offset = random_below(&state, 16), bytes = BYTES - skipped;
+            size_t skipped = random_below(&state, 16), offset = random_below(&state, 16),
+                   bytes = BYTES - skipped;
             char *target = memory_of(to, BYTES + 32, NULL);
-            OK(cudaops_copy(ctx, target + offset + 1, (char *)memory_of(from, BYTES, source) + skipped, bytes));
+            OK(cudaops_copy(ctx, target + offset + 1, (char *)memory_of(from, BYTES, source) + skipped,
+                            bytes));
             OK(cudaops_copy(ctx, found, target, BYTES + 32));
-            HOLDS(found[offset] == 0 && memcmp(found + offset + 1, source + skipped, bytes) == 0 && found[offset + 1 + bytes] == 0);
+            HOLDS(found[offset] == 0 && memcmp(found + offset + 1, source + skipped, bytes) == 0 &&
+                  found[offset + 1 + bytes] == 0);
         }
 }
 

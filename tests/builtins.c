@@ -1,68 +1,91 @@
 /* Each built-in through its own entry point, against answers worked out by hand. */
 #include "harness.h"
 
-#define EQUALS(T, array, ...) HOLDS(memcmp(array, (const T[]){__VA_ARGS__}, sizeof((const T[]){__VA_ARGS__})) == 0) /* NOLINT(bugprone-suspicious-memory-comparison) */
+#define EQUALS(T, array, ...)                                                                                \
+    HOLDS(memcmp(array, (const T[]){__VA_ARGS__}, sizeof((const T[]){__VA_ARGS__})) ==                       \
+          0) /* NOLINT(bugprone-suspicious-memory-comparison) */
 
-#define CHECK_ANY(T, S) \
-    const T x[] = {3, -1, 4, -1}, y[] = {2, 7, 1, 8}; \
-    T out[4], extreme; \
-    S total; \
-    size_t place; \
-    OK(cudaops_add(ctx, 4, x, y, out)); \
-    EQUALS(T, out, 5, 6, 5, 7); \
-    OK(cudaops_sub(ctx, 4, x, y, out)); \
-    EQUALS(T, out, 1, -8, 3, -9); \
-    OK(cudaops_mul(ctx, 4, x, y, out)); \
-    EQUALS(T, out, 6, -7, 4, -8); \
-    OK(cudaops_scale(ctx, 4, 3, x, out)); \
-    EQUALS(T, out, 9, -3, 12, -3); \
-    OK(cudaops_axpy(ctx, 4, 2, y, out)); \
-    EQUALS(T, out, 13, 11, 14, 13); \
-    OK(cudaops_fill(ctx, 3, 7, out)); \
-    EQUALS(T, out, 7, 7, 7, 13); \
-    OK(cudaops_iota(ctx, 4, 5, -2, out)); \
-    EQUALS(T, out, 5, 3, 1, -1); \
-    HOLDS(cudaops_sum(ctx, 4, x, &total) == CUDAOPS_OK && total == 5); \
-    HOLDS(cudaops_min(ctx, 4, x, &extreme) == CUDAOPS_OK && extreme == -1); \
-    HOLDS(cudaops_max(ctx, 4, x, &extreme) == CUDAOPS_OK && extreme == 4); \
-    HOLDS(cudaops_argmin(ctx, 4, x, &place) == CUDAOPS_OK && place == 1); \
+#define CHECK_ANY(T, S)                                                                                      \
+    const T x[] = {3, -1, 4, -1}, y[] = {2, 7, 1, 8};                                                        \
+    T out[4], extreme;                                                                                       \
+    S total;                                                                                                 \
+    size_t place;                                                                                            \
+    OK(cudaops_add(ctx, 4, x, y, out));                                                                      \
+    EQUALS(T, out, 5, 6, 5, 7);                                                                              \
+    OK(cudaops_sub(ctx, 4, x, y, out));                                                                      \
+    EQUALS(T, out, 1, -8, 3, -9);                                                                            \
+    OK(cudaops_mul(ctx, 4, x, y, out));                                                                      \
+    EQUALS(T, out, 6, -7, 4, -8);                                                                            \
+    OK(cudaops_scale(ctx, 4, 3, x, out));                                                                    \
+    EQUALS(T, out, 9, -3, 12, -3);                                                                           \
+    OK(cudaops_axpy(ctx, 4, 2, y, out));                                                                     \
+    EQUALS(T, out, 13, 11, 14, 13);                                                                          \
+    OK(cudaops_fill(ctx, 3, 7, out));                                                                        \
+    EQUALS(T, out, 7, 7, 7, 13);                                                                             \
+    OK(cudaops_iota(ctx, 4, 5, -2, out));                                                                    \
+    EQUALS(T, out, 5, 3, 1, -1);                                                                             \
+    HOLDS(cudaops_sum(ctx, 4, x, &total) == CUDAOPS_OK && total == 5);                                       \
+    HOLDS(cudaops_min(ctx, 4, x, &extreme) == CUDAOPS_OK && extreme == -1);                                  \
+    HOLDS(cudaops_max(ctx, 4, x, &extreme) == CUDAOPS_OK && extreme == 4);                                   \
+    HOLDS(cudaops_argmin(ctx, 4, x, &place) == CUDAOPS_OK && place == 1);                                    \
     HOLDS(cudaops_argmax(ctx, 4, x, &place) == CUDAOPS_OK && place == 2)
 
-#define CHECK_PRODUCTS(T, S) \
-    CHECK_ANY(T, S); \
-    HOLDS(cudaops_sum_cubes(ctx, 4, x, &total) == CUDAOPS_OK && total == 89); \
+#define CHECK_PRODUCTS(T, S)                                                                                 \
+    CHECK_ANY(T, S);                                                                                         \
+    HOLDS(cudaops_sum_cubes(ctx, 4, x, &total) == CUDAOPS_OK && total == 89);                                \
     HOLDS(cudaops_dot(ctx, 4, x, y, &total) == CUDAOPS_OK && total == -5)
 
-#define CHECK_FLOAT(T) \
-    CHECK_PRODUCTS(T, T); \
-    cudaops_summary summary; \
-    cudaops_accumulator acc = {{0}}; \
-    OK(cudaops_sin(ctx, 4, x, out)); \
-    HOLDS(fabs(out[0] - 0.14112) < 1e-6 && fabs(out[3] + 0.841471) < 1e-6); \
-    OK(cudaops_summarize(ctx, 4, x, &summary)); \
-    EQUALS(double, &summary, 5, 1.25, 20.75 / 3, -1, 4); \
-    OK(cudaops_accumulate(ctx, 4, y, &acc)); \
-    OK(cudaops_accumulate_dot(ctx, 4, x, y, &acc)); \
+#define CHECK_FLOAT(T)                                                                                       \
+    CHECK_PRODUCTS(T, T);                                                                                    \
+    cudaops_summary summary;                                                                                 \
+    cudaops_accumulator acc = {{0}};                                                                         \
+    OK(cudaops_sin(ctx, 4, x, out));                                                                         \
+    HOLDS(fabs(out[0] - 0.14112) < 1e-6 && fabs(out[3] + 0.841471) < 1e-6);                                  \
+    OK(cudaops_summarize(ctx, 4, x, &summary));                                                              \
+    EQUALS(double, &summary, 5, 1.25, 20.75 / 3, -1, 4);                                                     \
+    OK(cudaops_accumulate(ctx, 4, y, &acc));                                                                 \
+    OK(cudaops_accumulate_dot(ctx, 4, x, y, &acc));                                                          \
     HOLDS(cudaops_accumulator_round(ctx, &acc, &total) == CUDAOPS_OK && total == 13)
 
-TEST(f32_entry_points, ON_ALL) { CHECK_FLOAT(float); }
-TEST(f64_entry_points, ON_ALL) { CHECK_FLOAT(double); }
-TEST(i32_entry_points, ON_ALL) { CHECK_PRODUCTS(int32_t, int64_t); }
-TEST(i64_entry_points, ON_ALL) { CHECK_ANY(int64_t, int64_t); }
+TEST(f32_entry_points, ON_ALL)
+{
+    CHECK_FLOAT(float);
+}
+TEST(f64_entry_points, ON_ALL)
+{
+    CHECK_FLOAT(double);
+}
+TEST(i32_entry_points, ON_ALL)
+{
+    CHECK_PRODUCTS(int32_t, int64_t);
+}
+TEST(i64_entry_points, ON_ALL)
+{
+    CHECK_ANY(int64_t, int64_t);
+}
 
 TEST(integer_sums_are_exact_or_refused, ON_EVERY)
 {
-    const int32_t large[] = {2000000000, 2000000000, 2000000000}, least[] = {INT32_MIN, INT32_MIN}, cubes[] = {INT32_MAX, 1291, -INT32_MAX};
+    const int32_t large[] = {2000000000, 2000000000, 2000000000}, least[] = {INT32_MIN, INT32_MIN},
+                  cubes[] = {INT32_MAX, 1291, -INT32_MAX};
     const int64_t edge[] = {INT64_MAX, 1, -1}, low_edge[] = {INT64_MIN, -1, 1};
     int64_t total;
-    HOLDS(run_both_ways(builtin("sum_i32"), 3, CUDAOPS_ARGS(large, &total)) == CUDAOPS_OK && total == 6000000000);
-    HOLDS(run_both_ways(builtin("sum_cubes_i32"), 3, CUDAOPS_ARGS(cubes, &total)) == CUDAOPS_OK && total == 2151685171);
-    HOLDS(run_both_ways(builtin("sum_i64"), 3, CUDAOPS_ARGS(edge, &total)) == CUDAOPS_OK && total == INT64_MAX);
-    HOLDS(run_both_ways(builtin("sum_i64"), 3, CUDAOPS_ARGS(low_edge, &total)) == CUDAOPS_OK && total == INT64_MIN);
-    GIVES(run_both_ways(builtin("sum_i64"), 2, CUDAOPS_ARGS(edge, &total)), CUDAOPS_ERROR_ARITHMETIC, "overflow");
-    GIVES(run_both_ways(builtin("sum_i64"), 2, CUDAOPS_ARGS(low_edge, &total)), CUDAOPS_ERROR_ARITHMETIC, "overflow");
-    GIVES(run_both_ways(builtin("dot_i32"), 2, CUDAOPS_ARGS(least, least, &total)), CUDAOPS_ERROR_ARITHMETIC, "overflow");
-    GIVES(run_both_ways(builtin("sum_cubes_i32"), 1, CUDAOPS_ARGS(cubes, &total)), CUDAOPS_ERROR_ARITHMETIC, "overflow");
+    HOLDS(run_both_ways(builtin("sum_i32"), 3, CUDAOPS_ARGS(large, &total)) == CUDAOPS_OK &&
+          total == 6000000000);
+    HOLDS(run_both_ways(builtin("sum_cubes_i32"), 3, CUDAOPS_ARGS(cubes, &total)) == CUDAOPS_OK &&
+          total == 2151685171);
+    HOLDS(run_both_ways(builtin("sum_i64"), 3, CUDAOPS_ARGS(edge, &total)) == CUDAOPS_OK &&
+          total == INT64_MAX);
+    HOLDS(run_both_ways(builtin("sum_i64"), 3, CUDAOPS_ARGS(low_edge, &total)) == CUDAOPS_OK &&
+          total == INT64_MIN);
+    GIVES(run_both_ways(builtin("sum_i64"), 2, CUDAOPS_ARGS(edge, &total)), CUDAOPS_ERROR_ARITHMETIC,
+          "overflow");
+    GIVES(run_both_ways(builtin("sum_i64"), 2, CUDAOPS_ARGS(low_edge, &total)), CUDAOPS_ERROR_ARITHMETIC,
+          "overflow");
+    GIVES(run_both_ways(builtin("dot_i32"), 2, CUDAOPS_ARGS(least, least, &total)), CUDAOPS_ERROR_ARITHMETIC,
+          "overflow");
+    GIVES(run_both_ways(builtin("sum_cubes_i32"), 1, CUDAOPS_ARGS(cubes, &total)), CUDAOPS_ERROR_ARITHMETIC,
+          "overflow");
 }
 
 TEST(one_overflow_anywhere_in_a_map_is_reported, ON_EVERY)
@@ -86,7 +109,8 @@ TEST(one_overflow_anywhere_in_a_map_is_reported, ON_EVERY)
 static void check_extremes(const double x[3], double min, size_t argmin, double max, size_t argmax)
 {
     const float narrow[] = {(float)x[0], (float)x[1], (float)x[2]};
-    const char *const names[2][4] = {{"min_f64", "min_f32", "argmin_f64", "argmin_f32"}, {"max_f64", "max_f32", "argmax_f64", "argmax_f32"}};
+    const char *const names[2][4] = {{"min_f64", "min_f32", "argmin_f64", "argmin_f32"},
+                                     {"max_f64", "max_f32", "argmax_f64", "argmax_f32"}};
     for (int high = 0; high < 2; high++) {
         double value;
         float narrow_value;
@@ -131,13 +155,15 @@ TEST(no_elements, ON_ALL)
     OK(run_both_ways(builtin("sum_f32"), 0, CUDAOPS_ARGS(none, &value)));
     SAME(value, 0.0);
     HOLDS(cudaops_sum(ctx, 0, no_integers, &integer) == CUDAOPS_OK && integer == 0);
-    GIVES(run_both_ways(builtin("min_f32"), 0, CUDAOPS_ARGS(none, &value)), CUDAOPS_ERROR_EMPTY, "no elements");
+    GIVES(run_both_ways(builtin("min_f32"), 0, CUDAOPS_ARGS(none, &value)), CUDAOPS_ERROR_EMPTY,
+          "no elements");
     HOLDS(isnan(value));
     HOLDS(cudaops_min(ctx, 0, no_integers, &integer) == CUDAOPS_ERROR_EMPTY && integer == INT64_MAX);
     HOLDS(cudaops_max(ctx, 0, no_integers, &integer) == CUDAOPS_ERROR_EMPTY && integer == INT64_MIN);
     HOLDS(cudaops_argmin(ctx, 0, none, &place) == CUDAOPS_ERROR_EMPTY && place == SIZE_MAX);
     HOLDS(cudaops_summarize(ctx, 0, none, &summary) == CUDAOPS_ERROR_EMPTY);
-    HOLDS(same_real(summary.sum, 0) && isnan(summary.mean) && isnan(summary.variance) && isnan(summary.min) && isnan(summary.max));
+    HOLDS(same_real(summary.sum, 0) && isnan(summary.mean) && isnan(summary.variance) && isnan(summary.min) &&
+          isnan(summary.max));
     OK(cudaops_summarize(ctx, 1, &(float){2}, &summary));
     HOLDS(summary.mean == 2 && isnan(summary.variance));
 }
@@ -155,8 +181,10 @@ TEST(builtins_list_their_parameters, ON_NONE)
     const cudaops_parameter *list;
     const cudaops_kernel *kernel;
     OK(cudaops_kernel_parameters(builtin("axpy_i32"), &count, &list));
-    HOLDS(count == 3 && strcmp(list[0].name, "a") == 0 && list[0].role == CUDAOPS_ROLE_SCALAR && list[0].type == CUDAOPS_TYPE_I32);
-    HOLDS(list[1].read && !list[1].written && list[2].role == CUDAOPS_ROLE_ARRAY && list[2].read && list[2].written && list[2].size == 4);
+    HOLDS(count == 3 && strcmp(list[0].name, "a") == 0 && list[0].role == CUDAOPS_ROLE_SCALAR &&
+          list[0].type == CUDAOPS_TYPE_I32);
+    HOLDS(list[1].read && !list[1].written && list[2].role == CUDAOPS_ROLE_ARRAY && list[2].read &&
+          list[2].written && list[2].size == 4);
     for (; cudaops_builtin_name(names); names++)
         cudaops_kernel_free((cudaops_kernel *)builtin(cudaops_builtin_name(names))); /* which does nothing */
     HOLDS(names == 62 && builtin("axpy_i32") == builtin("axpy_i32"));

@@ -40,7 +40,8 @@ TEST(the_default_context_follows_the_environment, ON_NONE)
     cudaops_device cpu;
     OK(cudaops_device_at(cudaops_device_count() - 1, &cpu));
     HOLDS(cpu.processors == 1);
-    GIVES(cudaops_run(NULL, compiled("long x[]", "x = 1"), 1, CUDAOPS_ARGS((void *)&x)), CUDAOPS_ERROR_UNSUPPORTED, "built-ins");
+    GIVES(cudaops_run(NULL, compiled("long x[]", "x = 1"), 1, CUDAOPS_ARGS((void *)&x)),
+          CUDAOPS_ERROR_UNSUPPORTED, "built-ins");
 }
 
 TEST(without_a_gpu_cuda_fails_and_auto_works, ON_NONE)
@@ -62,7 +63,8 @@ TEST(every_listed_device_opens, ON_NONE)
     for (size_t index = 0; index < count; index++) {
         cudaops_context *opened;
         OK(cudaops_device_at(index, &listed));
-        HOLDS((listed.gpu < 0) == (index == count - 1) && listed.processors > 0 && listed.memory_bytes > 0 && *listed.name);
+        HOLDS((listed.gpu < 0) == (index == count - 1) && listed.processors > 0 && listed.memory_bytes > 0 &&
+              *listed.name);
         OK(cudaops_open(listed.id, &opened));
         HOLDS(strcmp(id_of(opened), listed.id) == 0);
         OK(cudaops_close(opened));
@@ -74,7 +76,8 @@ TEST(every_listed_device_opens, ON_NONE)
 
 static void *fail_elsewhere(void *message)
 {
-    *(bool *)message = !*cudaops_last_error() && cudaops_open("other", &(cudaops_context *){NULL}) != CUDAOPS_OK;
+    *(bool *)message =
+        !*cudaops_last_error() && cudaops_open("other", &(cudaops_context *){NULL}) != CUDAOPS_OK;
     return NULL;
 }
 
@@ -88,7 +91,8 @@ TEST(statuses_have_names_and_threads_their_own_messages, ON_NONE)
     pthread_t thread;
     bool started_clean = false;
     INVALID(cudaops_open("mine", &ctx), "mine");
-    HOLDS(pthread_create(&thread, NULL, fail_elsewhere, &started_clean) == 0 && pthread_join(thread, NULL) == 0);
+    HOLDS(pthread_create(&thread, NULL, fail_elsewhere, &started_clean) == 0 &&
+          pthread_join(thread, NULL) == 0);
     HOLDS(started_clean && strstr(cudaops_last_error(), "mine"));
 }
 
@@ -109,8 +113,12 @@ TEST(auto_keeps_malloc_memory_on_the_cpu, ON_CUDA)
 {
     setenv("CUDAOPS_LOG", "1", 1);
     const char *log = stderr_of(call_auto);
-    EXPECT(strstr(log, "sum_f32 n=2 memory: malloc -> cpu\n") && strstr(log, "min_f32 n=2 memory: malloc device -> cuda\n") && strstr(log, "max_f32 n=2 memory: malloc device -> cuda\n") &&
-               strstr(log, "sin_f32 n=2 memory: malloc -> cuda\n") && strstr(log, "kernel n=2 memory: malloc -> cuda\n"), "the log is %s", log);
+    EXPECT(strstr(log, "sum_f32 n=2 memory: malloc -> cpu\n") &&
+               strstr(log, "min_f32 n=2 memory: malloc device -> cuda\n") &&
+               strstr(log, "max_f32 n=2 memory: malloc device -> cuda\n") &&
+               strstr(log, "sin_f32 n=2 memory: malloc -> cuda\n") &&
+               strstr(log, "kernel n=2 memory: malloc -> cuda\n"),
+           "the log is %s", log);
 }
 
 TEST(routes_are_printed_only_when_asked, ON_CPU)
@@ -127,10 +135,13 @@ TEST(the_cpu_computes_on_the_gpus_memory, ON_CUDA)
     for (int kind = 0; kind < MEMORY_MALLOC; kind++)
         for (size_t h = 0; h < COUNT_OF(hosts); h++) {
             cudaops_context *host;
-            double *x = memory_of(kind, (2 * N + 1) * sizeof *x, NULL), *total = x + (ptrdiff_t)2 * N, found[2 * N + 1];
+            double *x = memory_of(kind, (2 * N + 1) * sizeof *x, NULL), *total = x + (ptrdiff_t)2 * N,
+                   found[2 * N + 1];
             OK(cudaops_open(hosts[h], &host));
             OK(cudaops_iota(ctx, (size_t)2 * N, 0.0, 1.0, x));
-            OK(cudaops_run(host, builtin("scale_f64"), N, CUDAOPS_ARGS(&(double){-1}, CUDAOPS_STRIDED(x, 16), CUDAOPS_STRIDED(total - 1, -16))));
+            OK(cudaops_run(
+                host, builtin("scale_f64"), N,
+                CUDAOPS_ARGS(&(double){-1}, CUDAOPS_STRIDED(x, 16), CUDAOPS_STRIDED(total - 1, -16))));
             OK(cudaops_accumulator_round(host, ON_DEVICE(cudaops_accumulator, 1, NULL), total));
             OK(cudaops_max(host, (size_t)2 * N, x, total));
             OK(cudaops_copy(host, found, x, sizeof found));

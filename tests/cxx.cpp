@@ -8,9 +8,11 @@
 #include <cstring>
 #include <list>
 
-#define HOLDS(condition) ((condition) ? void() : throw std::logic_error("line " + std::to_string(__LINE__) + ": " #condition))
+#define HOLDS(condition)                                                                                     \
+    ((condition) ? void() : throw std::logic_error("line " + std::to_string(__LINE__) + ": " #condition))
 
-template <class Call> static bool throws(cudaops_status status, Call call)
+template <class Call>
+static bool throws(cudaops_status status, Call call)
 {
     try {
         call();
@@ -35,7 +37,8 @@ static void ranges(const cudaops::context &ctx)
     cudaops::sin(ctx, x, out);
     HOLDS(std::abs(out[0] - std::sin(3.0F)) < 1e-6F);
     HOLDS(cudaops::sum(ctx, x) == 6 && cudaops::sum_cubes(ctx, x) == 90 && cudaops::dot(ctx, x, y) == 3);
-    HOLDS(cudaops::min(ctx, x) == -1 && cudaops::max(ctx, x) == 4 && cudaops::summarize(ctx, x).variance == 7);
+    HOLDS(cudaops::min(ctx, x) == -1 && cudaops::max(ctx, x) == 4 &&
+          cudaops::summarize(ctx, x).variance == 7);
     HOLDS(cudaops::argmin(ctx, x) == 1 && cudaops::argmax(ctx, x) == 2);
     HOLDS(cudaops::sum(ctx, std::vector<int32_t>(3, 2000000000)) == 6000000000);
 
@@ -71,7 +74,8 @@ static void containers(const cudaops::context &ctx)
     cudaops::device_vector<int64_t> first(pinned, stream), copy = first, moved = std::move(first), empty;
     cudaops::scale(stream, 10, moved, moved);
     first = moved;
-    HOLDS((std::vector<int64_t>(first) == std::vector<int64_t>{10, 20} && copy.to_vector()[1] == 2 && empty.to_vector().empty()));
+    HOLDS((std::vector<int64_t>(first) == std::vector<int64_t>{10, 20} && copy.to_vector()[1] == 2 &&
+           empty.to_vector().empty()));
 
     bool refused = false;
     try {
@@ -94,8 +98,10 @@ static void kernels(const cudaops::context &ctx)
         kernel(ctx, 2, 2.0F, x, y, &total);
     }
     HOLDS(total == 6 && seconds > 0);
-    cudaops::check(cudaops_run(ctx, kernel, 2, CUDAOPS_ARGS(&a, CUDAOPS_STRIDED(x.data(), 8), y.data(), &total)));
-    HOLDS(total == 12 && CUDAOPS_ARG(NULL).address == nullptr && CUDAOPS_ARG(&seconds).type == CUDAOPS_TYPE_F64);
+    cudaops::check(
+        cudaops_run(ctx, kernel, 2, CUDAOPS_ARGS(&a, CUDAOPS_STRIDED(x.data(), 8), y.data(), &total)));
+    HOLDS(total == 12 && CUDAOPS_ARG(NULL).address == nullptr &&
+          CUDAOPS_ARG(&seconds).type == CUDAOPS_TYPE_F64);
     HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { kernel(ctx, 3, 2.0F, x, y, &total); }));
     HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { kernel(ctx, 2, 2.0, x, y, &total); }));
     HOLDS(throws(CUDAOPS_ERROR_COMPILE, [] { cudaops::kernel("float x[]", "x ="); }));
@@ -104,18 +110,21 @@ static void kernels(const cudaops::context &ctx)
 
 int main()
 {
-    const std::pair<const char *, void (*)(const cudaops::context &)> tests[] = {{"ranges", ranges}, {"containers", containers}, {"kernels", kernels}};
+    const std::pair<const char *, void (*)(const cudaops::context &)> tests[] = {
+        {"ranges", ranges}, {"containers", containers}, {"kernels", kernels}};
     const char *required = std::getenv("CUDAOPS_REQUIRE_GPU");
     int count = 0, failed = 0;
     for (const char *device : {"cpu", "cuda"})
         for (auto [name, test] : tests) {
             cudaops_context *probe = nullptr;
-            bool absent = cudaops_open(device, &probe) == CUDAOPS_ERROR_NO_DEVICE && !(required && *required && *required != '0');
+            bool absent = cudaops_open(device, &probe) == CUDAOPS_ERROR_NO_DEVICE &&
+                          !(required && *required && *required != '0');
             cudaops_close(probe);
             try {
                 if (!absent)
                     test(cudaops::context(device));
-                std::printf("ok %d - %s [%s]%s\n", ++count, name, device, absent ? " # SKIP there is no GPU" : "");
+                std::printf("ok %d - %s [%s]%s\n", ++count, name, device,
+                            absent ? " # SKIP there is no GPU" : "");
             } catch (const std::exception &failure) {
                 std::printf("not ok %d - %s [%s]\n# %s\n", ++count, name, device, failure.what());
                 failed++;

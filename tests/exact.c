@@ -37,7 +37,8 @@ struct exact_results exact_results(size_t n, const double *x, const double *y, b
         mpfr_add(dot, dot, term, MPFR_RNDN);
     }
     double count = (double)n;
-    struct exact_results results = {rounded(sum, 1, single), rounded(dot, 1, single), n ? rounded(sum, count, single) : NAN, NAN};
+    struct exact_results results = {rounded(sum, 1, single), rounded(dot, 1, single),
+                                    n ? rounded(sum, count, single) : NAN, NAN};
     mpfr_mul_d(squares, squares, count, MPFR_RNDN);
     mpfr_sqr(sum, sum, MPFR_RNDN);
     mpfr_sub(squares, squares, sum, MPFR_RNDN);

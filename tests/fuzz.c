@@ -1,5 +1,6 @@
-/* A libFuzzer target. The input's first line is a kernel's parameters and the rest its body. What compiles is also
- * written as CUDA source and run on the CPU. tests/fuzz-corpus holds seeds, and whatever has once gone wrong. */
+/* A libFuzzer target. The input's first line is a kernel's parameters and the rest its body. What compiles is
+ * also written as CUDA source and run on the CPU. tests/fuzz-corpus holds seeds, and whatever has once gone
+ * wrong. */
 #include "../lib/kernel/emitter.h"
 
 #include <stdlib.h>
@@ -21,8 +22,10 @@ static void run(const cudaops_kernel *kernel, const uint8_t *data, size_t size)
         args[p] = CUDAOPS_ARG((void *)storage[p]);
     }
     size_t count = (size_t)kernel->parameter_count;
-    cudaops_status flat = cudaops_run(cpu, kernel, N, count, args), rows = cudaops_run_segments(cpu, kernel, N, 7, CUDAOPS_ARG(NULL), count, args);
-    if ((flat != CUDAOPS_OK && flat != CUDAOPS_ERROR_EMPTY && flat != CUDAOPS_ERROR_ARITHMETIC) || (rows != CUDAOPS_OK && rows != CUDAOPS_ERROR_ARITHMETIC))
+    cudaops_status flat = cudaops_run(cpu, kernel, N, count, args),
+                   rows = cudaops_run_segments(cpu, kernel, N, 7, CUDAOPS_ARG(NULL), count, args);
+    if ((flat != CUDAOPS_OK && flat != CUDAOPS_ERROR_EMPTY && flat != CUDAOPS_ERROR_ARITHMETIC) ||
+        (rows != CUDAOPS_OK && rows != CUDAOPS_ERROR_ARITHMETIC))
         abort();
 }
 
@@ -42,7 +45,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         emit_entry(nowhere, kernel, "fuzzed", SKELETON_RAGGED);
         run(kernel, data, size);
         cudaops_kernel_free(kernel);
-    } else if (status != CUDAOPS_ERROR_COMPILE || cudaops_last_error()[strlen(cudaops_last_error()) - 1] != '^') {
+    } else if (status != CUDAOPS_ERROR_COMPILE ||
+               cudaops_last_error()[strlen(cudaops_last_error()) - 1] != '^') {
         abort();
     }
     return 0;

@@ -8,10 +8,10 @@
 #include <pthread.h>
 #include <sys/resource.h>
 
-#define CUDA(call) \
-    do { \
-        cudaError_t error = (call); \
-        EXPECT(error == cudaSuccess, "%s: %s", #call, cudaGetErrorString(error)); \
+#define CUDA(call)                                                                                           \
+    do {                                                                                                     \
+        cudaError_t error = (call);                                                                          \
+        EXPECT(error == cudaSuccess, "%s: %s", #call, cudaGetErrorString(error));                            \
     } while (0)
 
 static cudaStream_t own_stream(void)
@@ -66,7 +66,9 @@ TEST(a_blocking_call_follows_both_default_streams, ON_CUDA)
             else if (way / 2 % 4 == 2)
                 OK(cudaops_copy(ctx, &found, x + N - 1, sizeof found));
             else
-                found = cudaops_scale(ctx, N, 1.0F, x, host) == CUDAOPS_OK ? host[N - 1] : NAN; /* on other threads' streams */
+                found = cudaops_scale(ctx, N, 1.0F, x, host) == CUDAOPS_OK
+                            ? host[N - 1]
+                            : NAN; /* on other threads' streams */
             SAME(found, value);
         }
     }
@@ -161,7 +163,10 @@ TEST(a_graph_owns_what_it_needs, ON_CUDA)
     CUDA(cudaGraphExecDestroy(graph));
 }
 
-static cudaops_status never_runs(cudaops_context *stream, size_t index, void *user) { ck_abort_msg("%p %zu %p", (void *)stream, index, user); }
+static cudaops_status never_runs(cudaops_context *stream, size_t index, void *user)
+{
+    ck_abort_msg("%p %zu %p", (void *)stream, index, user);
+}
 
 TEST(what_cannot_be_captured_leaves_the_capture_valid, ON_CUDA | ON_AUTO)
 {
@@ -180,7 +185,8 @@ TEST(what_cannot_be_captured_leaves_the_capture_valid, ON_CUDA | ON_AUTO)
     GIVES(cudaops_free(stream, x), CUDAOPS_ERROR_UNSUPPORTED, "captured");
     GIVES(cudaops_timer_start(stream, &timer), CUDAOPS_ERROR_UNSUPPORTED, "captured");
     GIVES(cudaops_fanout(stream, 1, 1, never_runs, NULL), CUDAOPS_ERROR_UNSUPPORTED, "captured");
-    GIVES(cudaops_run_segments(stream, builtin("min_i32"), 2, 1, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, x + 2)), CUDAOPS_ERROR_UNSUPPORTED, "captured");
+    GIVES(cudaops_run_segments(stream, builtin("min_i32"), 2, 1, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, x + 2)),
+          CUDAOPS_ERROR_UNSUPPORTED, "captured");
     HOLDS(!cudaops_alloc(stream, CUDAOPS_MEMORY_DEVICE, 1, 1));
     OK(cudaops_scale(stream, 2, 40000, x, x));
     OK(cudaops_copy(stream, x + 2, x, sizeof host));
@@ -264,7 +270,8 @@ TEST(a_full_card_is_no_memory_and_recovers, ON_CUDA)
 {
     cudaops_device gpu;
     OK(cudaops_device_of(ctx, &gpu));
-    HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, gpu.memory_bytes, 1) && strstr(cudaops_last_error(), "out of memory"));
+    HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, gpu.memory_bytes, 1) &&
+          strstr(cudaops_last_error(), "out of memory"));
     do_cold_work(NULL);
 }
 

@@ -8,7 +8,13 @@ enum { MAX_TESTS = 128, EXIT_SKIPPED = 77, REASON_BYTES = 512, TIMEOUT_SECONDS =
 
 static const struct target {
     const char *label, *device, *isa;
-} targets[] = {{"once", NULL, NULL}, {"cpu", "cpu", NULL}, {"cpu/avx2", "cpu", "avx2"}, {"cpu/baseline", "cpu", "baseline"}, {"reference", "reference", NULL}, {"auto", "auto", NULL}, {"cuda", "cuda", NULL}};
+} targets[] = {{"once", NULL, NULL},
+               {"cpu", "cpu", NULL},
+               {"cpu/avx2", "cpu", "avx2"},
+               {"cpu/baseline", "cpu", "baseline"},
+               {"reference", "reference", NULL},
+               {"auto", "auto", NULL},
+               {"cuda", "cuda", NULL}};
 
 static struct test {
     const char *name;
@@ -49,7 +55,8 @@ static void open_target(void)
     OK(status);
 
     cudaops_device opened;
-    if (current_target->isa && cudaops_device_of(ctx, &opened) == CUDAOPS_OK && !strstr(opened.name, current_target->isa))
+    if (current_target->isa && cudaops_device_of(ctx, &opened) == CUDAOPS_OK &&
+        !strstr(opened.name, current_target->isa))
         skip("this processor or build lacks the instruction set");
 }
 

@@ -15,7 +15,12 @@
 
 enum devices {
     ON_NONE = 1, /* once, with no context opened and CUDA not started */
-    ON_CPU = 2, ON_AVX2 = 4, ON_BASELINE = 8, ON_REFERENCE = 16, ON_AUTO = 32, ON_CUDA = 64,
+    ON_CPU = 2,
+    ON_AVX2 = 4,
+    ON_BASELINE = 8,
+    ON_REFERENCE = 16,
+    ON_AUTO = 32,
+    ON_CUDA = 64,
     ON_FAST = ON_CPU | ON_CUDA,
     ON_EACH_ISA = ON_FAST | ON_AVX2 | ON_BASELINE,
     ON_ALL = ON_FAST | ON_REFERENCE | ON_AUTO,
@@ -30,35 +35,41 @@ bool on_gpu(void);
 unsigned test_effort(void);
 
 void register_test(const char *name, unsigned devices, void (*run)(void));
-#define TEST(name, devices) \
-    static void name(void); \
-    __attribute__((constructor)) static void register_##name(void) { register_test(#name, devices, name); } \
+#define TEST(name, devices)                                                                                  \
+    static void name(void);                                                                                  \
+    __attribute__((constructor)) static void register_##name(void)                                           \
+    {                                                                                                        \
+        register_test(#name, devices, name);                                                                 \
+    }                                                                                                        \
     static void name(void)
 
 _Noreturn void skip(const char *why);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
-/* Unlike Check's own assertions these write nothing when they pass, so they are cheap in loops and safe in threads. */
-#define EXPECT(condition, ...) \
-    do { \
-        if (!(condition)) \
-            ck_abort_msg(__VA_ARGS__); \
+/* Unlike Check's own assertions these write nothing when they pass, so they are cheap in loops and safe in
+ * threads. */
+#define EXPECT(condition, ...)                                                                               \
+    do {                                                                                                     \
+        if (!(condition))                                                                                    \
+            ck_abort_msg(__VA_ARGS__);                                                                       \
     } while (0)
 #define HOLDS(condition) EXPECT(condition, "%s does not hold", #condition)
 
 /* `mentions` is a part of the message, or "". */
-#define GIVES(call, status, mentions) \
-    do { \
-        cudaops_status given = (call); \
-        EXPECT(given == (status) && strstr(cudaops_last_error(), mentions), "%s gave \"%s\": %s", #call, cudaops_strerror(given), cudaops_last_error()); \
+#define GIVES(call, status, mentions)                                                                        \
+    do {                                                                                                     \
+        cudaops_status given = (call);                                                                       \
+        EXPECT(given == (status) && strstr(cudaops_last_error(), mentions), "%s gave \"%s\": %s", #call,     \
+               cudaops_strerror(given), cudaops_last_error());                                               \
     } while (0)
 #define OK(call) GIVES(call, CUDAOPS_OK, "")
 #define INVALID(call, mentions) GIVES(call, CUDAOPS_ERROR_INVALID, mentions)
 
 /* The same value and sign, or both NaN. */
 bool same_real(double a, double b);
-#define SAME(found, expected) EXPECT(same_real(found, expected), "%s is %a, not %a", #found, (double)(found), (double)(expected))
+#define SAME(found, expected)                                                                                \
+    EXPECT(same_real(found, expected), "%s is %a, not %a", #found, (double)(found), (double)(expected))
 
 /* Zeroed memory of a kind from tools/choices.h, or a copy of `from`. It is freed when the test ends. */
 void *memory_of(int kind, size_t bytes, const void *from);
@@ -71,7 +82,8 @@ const cudaops_kernel *builtin(const char *name);
 cudaops_context *new_stream(void);
 void release_test_resources(void);
 
-/* Runs a kernel on the host arrays given, and again, queued, on copies in device memory. The two must agree. */
+/* Runs a kernel on the host arrays given, and again, queued, on copies in device memory. The two must agree.
+ */
 cudaops_status run_both_ways(const cudaops_kernel *kernel, size_t n, size_t count, const cudaops_arg args[]);
 
 /* What `action` writes to standard error, until the test ends. */

@@ -12,7 +12,7 @@ static struct resource {
     int kind;
     void *p;
     struct resource *earlier;
-} *resources;
+} * resources;
 
 static void *keep(int kind, void *p)
 {
@@ -38,7 +38,10 @@ static void release_since(const struct resource *mark)
     }
 }
 
-void release_test_resources(void) { release_since(NULL); }
+void release_test_resources(void)
+{
+    release_since(NULL);
+}
 
 bool on_gpu(void)
 {
@@ -53,7 +56,10 @@ unsigned test_effort(void)
     return effort && strtol(effort, NULL, 10) > 0 ? (unsigned)strtol(effort, NULL, 10) : 1;
 }
 
-bool same_real(double a, double b) { return ulps_apart(CUDAOPS_TYPE_F64, &a, &b) == 0; }
+bool same_real(double a, double b)
+{
+    return ulps_apart(CUDAOPS_TYPE_F64, &a, &b) == 0;
+}
 
 void *memory_of(int kind, size_t bytes, const void *from)
 {
@@ -96,12 +102,14 @@ cudaops_status run_both_ways(const cudaops_kernel *kernel, size_t n, size_t coun
     OK(cudaops_kernel_parameters(kernel, &(size_t){0}, &parameters));
     for (size_t p = 0; p < count; p++) {
         lengths[p] = parameters[p].role == CUDAOPS_ROLE_ARRAY ? n : 1;
-        copies[p] = CUDAOPS_ARG(memory_of(CUDAOPS_MEMORY_DEVICE, lengths[p] * parameters[p].size, args[p].address));
+        copies[p] =
+            CUDAOPS_ARG(memory_of(CUDAOPS_MEMORY_DEVICE, lengths[p] * parameters[p].size, args[p].address));
     }
     cudaops_context *stream = new_stream();
     OK(cudaops_run(stream, kernel, n, count, copies));
     cudaops_status queued = cudaops_wait(stream), status = cudaops_run(ctx, kernel, n, count, args);
-    EXPECT(queued == status, "queued, the call gave \"%s\", but blocking \"%s\"", cudaops_strerror(queued), cudaops_strerror(status));
+    EXPECT(queued == status, "queued, the call gave \"%s\", but blocking \"%s\"", cudaops_strerror(queued),
+           cudaops_strerror(status));
 
     for (size_t p = 0; p < count && status != CUDAOPS_ERROR_ARITHMETIC; p++) {
         size_t size = parameters[p].size;
@@ -110,7 +118,9 @@ cudaops_status run_both_ways(const cudaops_kernel *kernel, size_t n, size_t coun
         OK(cudaops_copy(ctx, found, copies[p].address, lengths[p] * size));
         for (size_t i = 0; i < lengths[p]; i++) {
             const char *expected = (const char *)args[p].address + i * size;
-            EXPECT(real ? ulps_apart(parameters[p].type, found + i * size, expected) == 0 : memcmp(found + i * size, expected, size) == 0, "%s[%zu] differs between device and host memory", parameters[p].name, i);
+            EXPECT(real ? ulps_apart(parameters[p].type, found + i * size, expected) == 0
+                        : memcmp(found + i * size, expected, size) == 0,
+                   "%s[%zu] differs between device and host memory", parameters[p].name, i);
         }
     }
     release_since(mark);

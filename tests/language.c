@@ -13,17 +13,31 @@ static double value_of(const char *body)
 TEST(spacing_comments_and_statement_forms, ON_CPU)
 {
     static const char *const bodies[] = {
-        "y=x+2", "\ty\r\n=\r\nx + 2 ;\r\n", "\xef\xbb\xbfy = x\xc2\xa0+ 2;;", "// caf\xc3\xa9\ry = x /* ; */ + \\\n 2 // end",
-        "y = x; y += 4; y -= 3; y *= 10; y /= 9", "double a = x, b; b = 2; y = a + b", "const int two = 2; y = x + two", "double const t = x; y = t; y++; ++y; y--; y++",
-        "int k = 1; k <<= 4; k |= 3; k ^= 1; k &= 0xff; k >>= 1; k %= 7; y = x + k", "int sin = 1, i = 1, size_t = 0; y = x + sin + i + size_t", "y = -(-x) + +2",
-        "y = x > 0 ? x > 9 ? 0 : 10 : 1", "y = (unsigned char)266", "y = (long long int)10.9", "y = sqrtf(100) * nearbyint(0.6) * llabs(-1) * (bool)0.5 * true",
+        "y=x+2",
+        "\ty\r\n=\r\nx + 2 ;\r\n",
+        "\xef\xbb\xbfy = x\xc2\xa0+ 2;;",
+        "// caf\xc3\xa9\ry = x /* ; */ + \\\n 2 // end",
+        "y = x; y += 4; y -= 3; y *= 10; y /= 9",
+        "double a = x, b; b = 2; y = a + b",
+        "const int two = 2; y = x + two",
+        "double const t = x; y = t; y++; ++y; y--; y++",
+        "int k = 1; k <<= 4; k |= 3; k ^= 1; k &= 0xff; k >>= 1; k %= 7; y = x + k",
+        "int sin = 1, i = 1, size_t = 0; y = x + sin + i + size_t",
+        "y = -(-x) + +2",
+        "y = x > 0 ? x > 9 ? 0 : 10 : 1",
+        "y = (unsigned char)266",
+        "y = (long long int)10.9",
+        "y = sqrtf(100) * nearbyint(0.6) * llabs(-1) * (bool)0.5 * true",
     };
     for (size_t k = 0; k < COUNT_OF(bodies); k++)
         EXPECT(value_of(bodies[k]) == 10, "\"%s\" gives %g", bodies[k], value_of(bodies[k]));
 }
 
 /* The compiler of this file is the oracle. Subtracting from 0 shows a literal's sign and width. */
-#define LITERAL(text) {"y = 0 - " #text, (double)(0 - (text))}
+#define LITERAL(text)                                                                                        \
+    {                                                                                                        \
+        "y = 0 - " #text, (double)(0 - (text))                                                               \
+    }
 
 TEST(literals_have_cs_values_and_types, ON_CPU)
 {
@@ -31,16 +45,51 @@ TEST(literals_have_cs_values_and_types, ON_CPU)
         const char *body;
         double value;
     } literals[] = {
-        LITERAL(10), LITERAL(010), LITERAL(0x1F), LITERAL(0XeU), LITERAL(0b101), LITERAL(1u), LITERAL(1L), LITERAL(1ul), LITERAL(1LLU), LITERAL(2147483648),
-        LITERAL(0x80000000), LITERAL(0x100000000), LITERAL(0xffffffffffffffff), LITERAL(4294967296u), LITERAL(.5), LITERAL(5.), LITERAL(0.1f), LITERAL(1E-3F),
-        LITERAL(1e+2), LITERAL(09.5), LITERAL(0x1.8p-3), LITERAL(0x1P4f), LITERAL(4.9e-324), LITERAL(1.00000005960464477539063f), LITERAL('a'), LITERAL('\n'),
-        LITERAL('\''), LITERAL('\0'), LITERAL('\x7f'), LITERAL('\377'), LITERAL(M_PI), LITERAL(INT64_MAX), LITERAL(UINT32_MAX), LITERAL(INFINITY), LITERAL(INT8_MIN),
+        LITERAL(10),
+        LITERAL(010),
+        LITERAL(0x1F),
+        LITERAL(0XeU),
+        LITERAL(0b101),
+        LITERAL(1u),
+        LITERAL(1L),
+        LITERAL(1ul),
+        LITERAL(1LLU),
+        LITERAL(2147483648),
+        LITERAL(0x80000000),
+        LITERAL(0x100000000),
+        LITERAL(0xffffffffffffffff),
+        LITERAL(4294967296u),
+        LITERAL(.5),
+        LITERAL(5.),
+        LITERAL(0.1f),
+        LITERAL(1E-3F),
+        LITERAL(1e+2),
+        LITERAL(09.5),
+        LITERAL(0x1.8p-3),
+        LITERAL(0x1P4f),
+        LITERAL(4.9e-324),
+        LITERAL(1.00000005960464477539063f),
+        LITERAL('a'),
+        LITERAL('\n'),
+        LITERAL('\''),
+        LITERAL('\0'),
+        LITERAL('\x7f'),
+        LITERAL('\377'),
+        LITERAL(M_PI),
+        LITERAL(INT64_MAX),
+        LITERAL(UINT32_MAX),
+        LITERAL(INFINITY),
+        LITERAL(INT8_MIN),
     };
     for (size_t k = 0; k < COUNT_OF(literals); k++)
-        EXPECT(value_of(literals[k].body) == literals[k].value, "\"%s\" gives %a", literals[k].body, value_of(literals[k].body));
+        EXPECT(value_of(literals[k].body) == literals[k].value, "\"%s\" gives %a", literals[k].body,
+               value_of(literals[k].body));
 }
 
-#define SPELLING(T) {#T " x[]", CUDAOPS_ARG((T *)NULL).type}
+#define SPELLING(T)                                                                                          \
+    {                                                                                                        \
+#T " x[]", CUDAOPS_ARG((T *)NULL).type                                                               \
+    }
 
 TEST(type_spellings, ON_NONE)
 {
@@ -48,9 +97,25 @@ TEST(type_spellings, ON_NONE)
         const char *parameters;
         cudaops_type type;
     } spellings[] = {
-        SPELLING(bool), SPELLING(_Bool), SPELLING(char), SPELLING(signed char), SPELLING(char unsigned), SPELLING(short int), SPELLING(unsigned short), SPELLING(signed),
-        SPELLING(unsigned), SPELLING(long), SPELLING(long unsigned int), SPELLING(long long), SPELLING(int8_t), SPELLING(uint16_t), SPELLING(uint64_t), SPELLING(size_t),
-        SPELLING(ptrdiff_t), SPELLING(ssize_t), {"\n float x [ restrict ] ,\r\n", CUDAOPS_TYPE_F32},
+        SPELLING(bool),
+        SPELLING(_Bool),
+        SPELLING(char),
+        SPELLING(signed char),
+        SPELLING(char unsigned),
+        SPELLING(short int),
+        SPELLING(unsigned short),
+        SPELLING(signed),
+        SPELLING(unsigned),
+        SPELLING(long),
+        SPELLING(long unsigned int),
+        SPELLING(long long),
+        SPELLING(int8_t),
+        SPELLING(uint16_t),
+        SPELLING(uint64_t),
+        SPELLING(size_t),
+        SPELLING(ptrdiff_t),
+        SPELLING(ssize_t),
+        {"\n float x [ restrict ] ,\r\n", CUDAOPS_TYPE_F32},
     };
     for (size_t k = 0; k < COUNT_OF(spellings); k++) {
         const cudaops_parameter *list;
@@ -70,14 +135,20 @@ static void check_refused(const char *parameters, const char *body, const char *
 {
     cudaops_kernel *kernel = NULL;
     cudaops_status status = cudaops_compile(parameters, body, &kernel);
-    EXPECT(status == CUDAOPS_ERROR_COMPILE && !kernel && strstr(cudaops_last_error(), mentions), "(%.60s) {%.60s} gave: %s", parameters, body, cudaops_last_error());
+    EXPECT(status == CUDAOPS_ERROR_COMPILE && !kernel && strstr(cudaops_last_error(), mentions),
+           "(%.60s) {%.60s} gave: %s", parameters, body, cudaops_last_error());
 }
 
 TEST(a_mistake_gets_its_line_column_and_caret, ON_NONE)
 {
-    check_refused("float y[]", "y = 1;\r\n\t/* \xc3\xa9 */ y = (2 + ;\r\ny = 3", "body, line 2, column 19: expected an expression, but found ';'\n /* \xc3\xa9 */ y = (2 + ;\n                  ^");
+    check_refused("float y[]", "y = 1;\r\n\t/* \xc3\xa9 */ y = (2 + ;\r\ny = 3",
+                  "body, line 2, column 19: expected an expression, but found ';'\n /* \xc3\xa9 */ y = (2 + "
+                  ";\n                  ^");
     check_refused("float x[] float y[]", "", "parameters, line 1, column 11: expected ','");
-    check_refused("float y[]", "y = 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + z + 2 + 2 + 2 + 2 + 2 + 2 + 2 + 2 + 2", "column 81");
+    check_refused("float y[]",
+                  "y = 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + 1 + z + 2 + 2 "
+                  "+ 2 + 2 + 2 + 2 + 2 + 2 + 2",
+                  "column 81");
     const char *excerpt = strchr(cudaops_last_error(), '\n') + 1, *caret = strchr(excerpt, '\n') + 1;
     HOLDS(excerpt[strlen(caret) - 1] == 'z');
 }
@@ -85,21 +156,72 @@ TEST(a_mistake_gets_its_line_column_and_caret, ON_NONE)
 TEST(mistakes_say_what_was_expected, ON_NONE)
 {
     static const char *const in_parameters[][2] = {
-        {"", "a type"}, {"real x[]", "a type"}, {"const x[]", "a type"}, {"float", "a name"}, {"float x[3]", "']'"}, {"long double x[]", "float or double"},
-        {"short char x[]", "integer type"}, {"int32_t int x[]", "integer type"}, {"float x[], int x", "declared already"}, {"const float *x", "x[]"},
-        {"cudaops_accumulator x[]", "only be a result"}, {"float **x", "a name"},
+        {"", "a type"},
+        {"real x[]", "a type"},
+        {"const x[]", "a type"},
+        {"float", "a name"},
+        {"float x[3]", "']'"},
+        {"long double x[]", "float or double"},
+        {"short char x[]", "integer type"},
+        {"int32_t int x[]", "integer type"},
+        {"float x[], int x", "declared already"},
+        {"const float *x", "x[]"},
+        {"cudaops_accumulator x[]", "only be a result"},
+        {"float **x", "a name"},
     };
     static const char *const in_body[][2] = {
-        {"", "reduction for the result 's'"}, {"y = x y = x", "';'"}, {"y = (x", "')'"}, {"y = x ? 1", "':'"}, {"y == x", "'='"}, {"3 = x", "an assignment"},
-        {"z = x", "unknown name 'z'"}, {"y = z", "unknown name 'z'"}, {"y = foo(x)", "unknown function"}, {"y = pow(x)", "2 arguments"}, {"y = sin(x, x, x, x)", "1 argument"},
-        {"y = x[i]", "subscript"}, {"y[i] = x", "subscript"}, {"x = 1", "const"}, {"a = 1", "scalar"}, {"i = 1", "unknown name"}, {"*y = 1", "only a result"},
-        {"float t; y = t", "no value"}, {"float y = 1", "declared already"}, {"if (x) y = 1", "?:"}, {"y = x % 2", "fmod"}, {"y = x ^ 2", "pow"}, {"y = ~x", "integers"},
-        {"y = sum(x)", "result ="}, {"y = min(x, 1)", "fmin"}, {"s = x", "argmax for a result"}, {"s += sum(x)", "'='"}, {"s = sum(x) + 1", "';'"}, {"s = sum(x, x, x)", "')'"},
-        {"s = sum(x); s = sum(x)", "assigned already"}, {"s = sum(x); y = s", "cannot be read"}, {"s = dot(x)", "','"}, {"s = sum()", "an expression"}, {"s = argmin(x)", "size_t"},
-        {"s = value_of_words(x)", "argmax"}, {"y = 1.2.3", "a number"}, {"y = 1f", "a number"}, {"y = 08", "a number"}, {"y = 0x", "a number"}, {"y = 1.0L", "a number"},
-        {"y = 1e999", "fits a double"}, {"y = 1e39f", "fits a float"}, {"y = 99999999999999999999", "64 bits"}, {"y = 9223372036854775808", "end it with u"}, {"y = 'ab'", "one character"},
-        {"y = 'a", "close"}, {"y = 1 /* open", "'*/'"}, {"y = \"text\"", "an expression"}, {"#include <x>", "an assignment"}, {"y = x \xe2\x88\x92 1", "ASCII"},
-        {"y = (cudaops_accumulator)x", "a cast"}, {"cudaops_accumulator t", "only be a result"},
+        {"", "reduction for the result 's'"},
+        {"y = x y = x", "';'"},
+        {"y = (x", "')'"},
+        {"y = x ? 1", "':'"},
+        {"y == x", "'='"},
+        {"3 = x", "an assignment"},
+        {"z = x", "unknown name 'z'"},
+        {"y = z", "unknown name 'z'"},
+        {"y = foo(x)", "unknown function"},
+        {"y = pow(x)", "2 arguments"},
+        {"y = sin(x, x, x, x)", "1 argument"},
+        {"y = x[i]", "subscript"},
+        {"y[i] = x", "subscript"},
+        {"x = 1", "const"},
+        {"a = 1", "scalar"},
+        {"i = 1", "unknown name"},
+        {"*y = 1", "only a result"},
+        {"float t; y = t", "no value"},
+        {"float y = 1", "declared already"},
+        {"if (x) y = 1", "?:"},
+        {"y = x % 2", "fmod"},
+        {"y = x ^ 2", "pow"},
+        {"y = ~x", "integers"},
+        {"y = sum(x)", "result ="},
+        {"y = min(x, 1)", "fmin"},
+        {"s = x", "argmax for a result"},
+        {"s += sum(x)", "'='"},
+        {"s = sum(x) + 1", "';'"},
+        {"s = sum(x, x, x)", "')'"},
+        {"s = sum(x); s = sum(x)", "assigned already"},
+        {"s = sum(x); y = s", "cannot be read"},
+        {"s = dot(x)", "','"},
+        {"s = sum()", "an expression"},
+        {"s = argmin(x)", "size_t"},
+        {"s = value_of_words(x)", "argmax"},
+        {"y = 1.2.3", "a number"},
+        {"y = 1f", "a number"},
+        {"y = 08", "a number"},
+        {"y = 0x", "a number"},
+        {"y = 1.0L", "a number"},
+        {"y = 1e999", "fits a double"},
+        {"y = 1e39f", "fits a float"},
+        {"y = 99999999999999999999", "64 bits"},
+        {"y = 9223372036854775808", "end it with u"},
+        {"y = 'ab'", "one character"},
+        {"y = 'a", "close"},
+        {"y = 1 /* open", "'*/'"},
+        {"y = \"text\"", "an expression"},
+        {"#include <x>", "an assignment"},
+        {"y = x \xe2\x88\x92 1", "ASCII"},
+        {"y = (cudaops_accumulator)x", "a cast"},
+        {"cudaops_accumulator t", "only be a result"},
     };
     for (size_t k = 0; k < COUNT_OF(in_parameters); k++)
         check_refused(in_parameters[k][0], "x = 1", in_parameters[k][1]);
@@ -115,7 +237,8 @@ TEST(mistakes_say_what_was_expected, ON_NONE)
 /* `format` for each number from 0, between two fixed parts. It may use the number twice. */
 static const char *repeated(const char *before, const char *format, int times, const char *after)
 {
-    char *text = ON_HOST(char, strlen(before) + (strlen(format) + 16) * (size_t)times + strlen(after) + 1), *end = stpcpy(text, before);
+    char *text = ON_HOST(char, strlen(before) + (strlen(format) + 16) * (size_t)times + strlen(after) + 1),
+         *end = stpcpy(text, before);
     for (int k = 0; k < times; k++)
         end += sprintf(end, format, k, k);
     stpcpy(end, after);
@@ -131,7 +254,8 @@ TEST(beyond_each_limit_text_is_refused, ON_NONE)
     check_refused("float y[]", repeated("y = y", "+y", 20000, ""), "limit of 16384");
     check_refused("float y[]", repeated("", "int v%d;", 20000, ""), "limit of 16384");
     check_refused(repeated("float y[]", ", int p%d", 128, ""), "y = 1", "limit of 128");
-    check_refused(repeated("float y[]", ", float *r%d", 33, ""), repeated("", "r%d = sum(y);", 33, ""), "limit of 32");
+    check_refused(repeated("float y[]", ", float *r%d", 33, ""), repeated("", "r%d = sum(y);", 33, ""),
+                  "limit of 32");
 }
 
 TEST(kernels_near_the_limits_run, ON_FAST)
@@ -143,24 +267,31 @@ TEST(kernels_near_the_limits_run, ON_FAST)
         x[k] = k;
     for (int k = 0; k < ARRAYS; k++)
         args[1 + k] = CUDAOPS_ARG(x + k);
-    OK(run_both_ways(compiled(repeated("double y[]", ", const double x%d[]", ARRAYS, ""), repeated("y = 0", " + x%d", ARRAYS, "")), N, 1 + ARRAYS, args));
+    OK(run_both_ways(compiled(repeated("double y[]", ", const double x%d[]", ARRAYS, ""),
+                              repeated("y = 0", " + x%d", ARRAYS, "")),
+                     N, 1 + ARRAYS, args));
     HOLDS(y[N - 1] == ARRAYS * (N - 1.0 + (ARRAYS - 1) / 2.0));
 
     args[0] = CUDAOPS_ARG(x);
     for (int k = 0; k < RESULTS; k++)
         args[1 + k] = CUDAOPS_ARG(results + k);
-    OK(run_both_ways(compiled(repeated("const double x[]", ", double *r%d", RESULTS, ""), repeated("", "r%d = variance(x, i < 100 * %d + 2);", RESULTS, "")), N, 1 + RESULTS, args));
+    OK(run_both_ways(compiled(repeated("const double x[]", ", double *r%d", RESULTS, ""),
+                              repeated("", "r%d = variance(x, i < 100 * %d + 2);", RESULTS, "")),
+                     N, 1 + RESULTS, args));
     for (int k = 0; k < RESULTS; k++)
         SAME(results[k], (100.0 * k + 2) * (100 * k + 3) / 12);
 
-    SAME(value_of(repeated("y = x", " + %d", on_gpu() ? 500 : 5000, "")), on_gpu() ? 8 + 124750 : 8 + 12497500);
+    SAME(value_of(repeated("y = x", " + %d", on_gpu() ? 500 : 5000, "")),
+         on_gpu() ? 8 + 124750 : 8 + 12497500);
     SAME(value_of(repeated(repeated("y = ", "(1 + ", 250, "x"), ")", 250, "")), 258);
 }
 
 TEST(names_that_mean_something_to_cuda_are_only_names, ON_FAST)
 {
     float a = 1 + 0x1p-12F, c = 1 + 0x1p-11F, y = 1;
-    OK(run_both_ways(compiled("float threadIdx, const float class[], float v0[]", "float fault = threadIdx, slot = class; /* \" */ v0 = fault * fault - slot"), 1, CUDAOPS_ARGS(&a, &c, &y)));
+    OK(run_both_ways(compiled("float threadIdx, const float class[], float v0[]",
+                              "float fault = threadIdx, slot = class; /* \" */ v0 = fault * fault - slot"),
+                     1, CUDAOPS_ARGS(&a, &c, &y)));
     SAME(y, 0.0); /* and nothing is contracted */
 }
 
@@ -169,9 +300,13 @@ TEST(a_branch_that_is_not_taken_cannot_fault, ON_FAST)
     const int a[] = {6, 7, INT32_MIN}, b[] = {3, 0, -1};
     const char *parameters = "const int a[], const int b[], int y[], int *s";
     int y[3] = {0}, total;
-    OK(run_both_ways(compiled(parameters, "y = (b > 0 ? a / b : 9) + (b > 0 && a % b == 0) + (b <= 0 || a << b > 99); s = sum(a / b, b > 0)"), 3, CUDAOPS_ARGS(a, b, y, &total)));
+    OK(run_both_ways(compiled(parameters, "y = (b > 0 ? a / b : 9) + (b > 0 && a % b == 0) + (b <= 0 || a << "
+                                          "b > 99); s = sum(a / b, b > 0)"),
+                     3, CUDAOPS_ARGS(a, b, y, &total)));
     HOLDS(y[0] == 3 && y[1] == 10 && y[2] == 10 && total == 2);
-    GIVES(run_both_ways(compiled(parameters, "int unused = a / b; s = sum(b)"), 2, CUDAOPS_ARGS(a, b, y, &total)), CUDAOPS_ERROR_ARITHMETIC, "zero");
+    GIVES(run_both_ways(compiled(parameters, "int unused = a / b; s = sum(b)"), 2,
+                        CUDAOPS_ARGS(a, b, y, &total)),
+          CUDAOPS_ERROR_ARITHMETIC, "zero");
     const cudaops_kernel *constant = compiled(parameters, "s = sum(1 << 40)");
     GIVES(run_both_ways(constant, 1, CUDAOPS_ARGS(a, b, y, &total)), CUDAOPS_ERROR_ARITHMETIC, "shift");
     OK(run_both_ways(constant, 0, CUDAOPS_ARGS(a, b, y, &total)));
@@ -180,8 +315,11 @@ TEST(a_branch_that_is_not_taken_cannot_fault, ON_FAST)
 TEST(conditional_reductions_match_mpfr, ON_EACH_ISA)
 {
     enum { N = 20011 };
-    const cudaops_kernel *kernel = compiled("const double x[], const float w[], const bool keep[], float *sum, double *dot, float *mean, double *variance, float *min, uint16_t *argmax",
-        "*sum = sum(x, keep); dot = dot(x, w, keep); mean = mean(x, keep); variance = variance(x, keep); min = min(x, keep); argmax = argmax(x, keep)");
+    const cudaops_kernel *kernel =
+        compiled("const double x[], const float w[], const bool keep[], float *sum, double *dot, float "
+                 "*mean, double *variance, float *min, uint16_t *argmax",
+                 "*sum = sum(x, keep); dot = dot(x, w, keep); mean = mean(x, keep); variance = variance(x, "
+                 "keep); min = min(x, keep); argmax = argmax(x, keep)");
     double *x = ON_HOST(double, N), *kept = ON_HOST(double, N), *weights = ON_HOST(double, N), dot, variance;
     float *w = ON_HOST(float, N), sum, mean, min;
     bool *keep = ON_HOST(bool, N);
@@ -195,13 +333,16 @@ TEST(conditional_reductions_match_mpfr, ON_EACH_ISA)
         for (size_t i = 0; i < N; i++) {
             if (!(keep[i] = !isnan(x[i]) && random_below(&state, 3)))
                 continue;
-            best = count == 0 || x[i] > x[best] || (x[i] == x[best] && signbit(x[best]) && !signbit(x[i])) ? i : best;
+            best = count == 0 || x[i] > x[best] || (x[i] == x[best] && signbit(x[best]) && !signbit(x[i]))
+                       ? i
+                       : best;
             least = (float)x[i] < least || ((float)x[i] == least && signbit(x[i])) ? (float)x[i] : least;
             kept[count] = x[i];
             weights[count++] = w[i];
         }
         OK(run_both_ways(kernel, N, CUDAOPS_ARGS(x, w, keep, &sum, &dot, &mean, &variance, &min, &argmax)));
-        struct exact_results narrow = exact_results(count, kept, weights, true), wide = exact_results(count, kept, weights, false);
+        struct exact_results narrow = exact_results(count, kept, weights, true),
+                             wide = exact_results(count, kept, weights, false);
         SAME(sum, narrow.sum);
         SAME(dot, wide.dot);
         SAME(mean, narrow.mean);
@@ -210,7 +351,9 @@ TEST(conditional_reductions_match_mpfr, ON_EACH_ISA)
         HOLDS(argmax == best);
     }
     memset(keep, 0, N);
-    GIVES(run_both_ways(kernel, N, CUDAOPS_ARGS(x, w, keep, &sum, &dot, &mean, &variance, &min, &(uint16_t){0})), CUDAOPS_ERROR_EMPTY, "condition");
+    GIVES(run_both_ways(kernel, N,
+                        CUDAOPS_ARGS(x, w, keep, &sum, &dot, &mean, &variance, &min, &(uint16_t){0})),
+          CUDAOPS_ERROR_EMPTY, "condition");
     HOLDS(sum == 0 && isnan(mean) && isnan(variance) && isnan(min));
 }
 
@@ -225,12 +368,25 @@ TEST(integer_reductions_of_every_width, ON_EACH_ISA)
     uint64_t most;
     int8_t least, total;
     cudaops_accumulator acc = {{0}};
-    OK(run_both_ways(compiled("const uint64_t big[], const int64_t s[], const uint32_t u[], const int8_t small[], double *mean, double *variance, double *squares, int64_t *mixed, int64_t *cancelled, uint64_t *most, int8_t *least, int8_t *total, cudaops_accumulator *acc",
-                              "mean = mean(big, i < 2); variance = variance(big, i < 2); squares = dot(big, big); mixed = dot(u, small); cancelled = dot(s, (int64_t)-7); most = max(big); least = min(small); total = sum(small); acc = dot(u, u)"),
-                     3, CUDAOPS_ARGS(big, signed_big, u, small, &mean, &variance, &squares, &mixed, &cancelled, &most, &least, &total, &acc)));
+    OK(run_both_ways(
+        compiled("const uint64_t big[], const int64_t s[], const uint32_t u[], const int8_t small[], double "
+                 "*mean, double *variance, double *squares, int64_t *mixed, int64_t *cancelled, uint64_t "
+                 "*most, int8_t *least, int8_t *total, cudaops_accumulator *acc",
+                 "mean = mean(big, i < 2); variance = variance(big, i < 2); squares = dot(big, big); mixed = "
+                 "dot(u, small); cancelled = dot(s, (int64_t)-7); most = max(big); least = min(small); total "
+                 "= sum(small); acc = dot(u, u)"),
+        3,
+        CUDAOPS_ARGS(big, signed_big, u, small, &mean, &variance, &squares, &mixed, &cancelled, &most, &least,
+                     &total, &acc)));
     OK(cudaops_accumulator_round(ctx, &acc, &rounded));
-    HOLDS(mean == 0x1p64 && variance == 2 && squares == 0x1p129 && mixed == -128 * (int64_t)UINT32_MAX + 125 && cancelled == -28);
-    HOLDS(most == UINT64_MAX && least == -128 && total == -2 && rounded == (double)((uint64_t)UINT32_MAX * UINT32_MAX + 5));
-    GIVES(run_both_ways(compiled("const int8_t x[], uint64_t *s", "s = sum(x)"), 3, CUDAOPS_ARGS(small, &most)), CUDAOPS_ERROR_ARITHMETIC, "does not fit");
-    GIVES(run_both_ways(compiled("const int8_t x[], int8_t *s", "s = max(x + 1)"), 3, CUDAOPS_ARGS(small, &total)), CUDAOPS_ERROR_ARITHMETIC, "does not fit");
+    HOLDS(mean == 0x1p64 && variance == 2 && squares == 0x1p129 &&
+          mixed == -128 * (int64_t)UINT32_MAX + 125 && cancelled == -28);
+    HOLDS(most == UINT64_MAX && least == -128 && total == -2 &&
+          rounded == (double)((uint64_t)UINT32_MAX * UINT32_MAX + 5));
+    GIVES(
+        run_both_ways(compiled("const int8_t x[], uint64_t *s", "s = sum(x)"), 3, CUDAOPS_ARGS(small, &most)),
+        CUDAOPS_ERROR_ARITHMETIC, "does not fit");
+    GIVES(run_both_ways(compiled("const int8_t x[], int8_t *s", "s = max(x + 1)"), 3,
+                        CUDAOPS_ARGS(small, &total)),
+          CUDAOPS_ERROR_ARITHMETIC, "does not fit");
 }

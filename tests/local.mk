@@ -6,7 +6,7 @@ AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' TEST_FLAGS='$(WARNING_FLAG
 	XDG_CACHE_HOME='$(abs_builddir)/tests/cache-home' \
 	ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 TSAN_OPTIONS=allocator_may_return_null=1;
 
-TEST_SCRIPT_FILES = tests/command.sh tests/library.sh tests/mpi.sh
+TEST_SCRIPT_FILES = tests/command.sh tests/library.sh tests/manual.sh tests/mpi.sh
 EXTRA_DIST += $(TEST_SCRIPT_FILES) tests/fuzz.c tests/fuzz-corpus tests/missing.sh tests/mpi_sums.c \
 	tests/oracle_prelude.h tests/tap.sh
 TESTS += $(TEST_SCRIPT_FILES)
@@ -54,5 +54,18 @@ else
 TESTS += tests/missing.sh
 endif
 
+# After --enable-coverage: runs the tests, and reports on the library's and the command's lines.
+.PHONY: coverage
+coverage:
+	lcov --quiet --zerocounters --directory .
+	$(MAKE) $(AM_MAKEFLAGS) check
+	lcov --quiet --capture --directory lib --directory tools --output-file coverage.all
+	lcov --quiet --extract coverage.all '$(abs_srcdir_real)/lib/*' '$(abs_srcdir_real)/tools/*' --output-file coverage.info
+	genhtml --quiet --output-directory coverage-report coverage.info
+	lcov --summary coverage.info
+abs_srcdir_real = $(realpath $(srcdir))
+CLEANFILES += coverage.all coverage.info
+
 clean-local:
-	rm -rf tests/cache-home
+	rm -rf tests/cache-home coverage-report
+	find . -name '*.gc[dn][ao]' -delete

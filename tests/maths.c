@@ -5,16 +5,24 @@
 
 #include <mpfr.h>
 
-#define UNARY(name) {#name "(x)", mpfr_##name, NULL}
-#define BINARY(name) {#name "(x, y)", NULL, mpfr_##name}
+#define UNARY(name)                                                                                          \
+    {                                                                                                        \
+#name "(x)", mpfr_##name, NULL                                                                       \
+    }
+#define BINARY(name)                                                                                         \
+    {                                                                                                        \
+#name "(x, y)", NULL, mpfr_##name                                                                    \
+    }
 
 static const struct function {
     const char *call;
     int (*unary)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
     int (*binary)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
 } functions[] = {
-    UNARY(sin), UNARY(cos), UNARY(tan), UNARY(asin), UNARY(acos), UNARY(atan), UNARY(sinh), UNARY(cosh), UNARY(tanh), UNARY(asinh), UNARY(acosh), UNARY(atanh),
-    UNARY(exp), UNARY(exp2), UNARY(expm1), UNARY(log), UNARY(log2), UNARY(log10), UNARY(log1p), UNARY(cbrt), UNARY(erf), BINARY(atan2), BINARY(pow), BINARY(hypot),
+    UNARY(sin),   UNARY(cos),  UNARY(tan),   UNARY(asin),   UNARY(acos),  UNARY(atan),
+    UNARY(sinh),  UNARY(cosh), UNARY(tanh),  UNARY(asinh),  UNARY(acosh), UNARY(atanh),
+    UNARY(exp),   UNARY(exp2), UNARY(expm1), UNARY(log),    UNARY(log2),  UNARY(log10),
+    UNARY(log1p), UNARY(cbrt), UNARY(erf),   BINARY(atan2), BINARY(pow),  BINARY(hypot),
 };
 
 enum { N = 3000, SHIFT = 5 };
@@ -25,7 +33,10 @@ static void draw(uint64_t *state, bool single, int special_step, double x[N])
     static const double special[] = {0.0, -0.0, 1, -1, INFINITY, -INFINITY, NAN, 0x1p-140};
     random_fill(state, DATA_UNIFORM, CUDAOPS_TYPE_F64, N, x);
     for (int i = 0; i < N; i++) {
-        x[i] = ldexp(x[i], i % 3 == 0 ? 1 : i % 3 == 1 ? (int)random_below(state, 11) : (int)random_below(state, single ? 276 : 2096) - (single ? 148 : 1072));
+        x[i] =
+            ldexp(x[i], i % 3 == 0   ? 1
+                        : i % 3 == 1 ? (int)random_below(state, 11)
+                                     : (int)random_below(state, single ? 276 : 2096) - (single ? 148 : 1072));
         x[i] = i < 64 ? special[i / special_step % 8] : single ? (float)x[i] : x[i];
     }
 }
@@ -46,9 +57,12 @@ static void check_function(const struct function *function, bool single, const d
     for (int i = 0; i < N; i++) {
         mpfr_set_d(a, x[i], MPFR_RNDN);
         mpfr_set_d(b, y[i], MPFR_RNDN);
-        (void)(function->unary ? function->unary(exact, a, MPFR_RNDN) : function->binary(exact, a, b, MPFR_RNDN));
-        uint64_t ulps = single ? ulps_apart(CUDAOPS_TYPE_F32, &(float){(float)found[i]}, &(float){mpfr_get_flt(exact, MPFR_RNDN)})
-                               : ulps_apart(CUDAOPS_TYPE_F64, &found[i], &(double){mpfr_get_d(exact, MPFR_RNDN)});
+        (void)(function->unary ? function->unary(exact, a, MPFR_RNDN)
+                               : function->binary(exact, a, b, MPFR_RNDN));
+        uint64_t ulps =
+            single ? ulps_apart(CUDAOPS_TYPE_F32, &(float){(float)found[i]},
+                                &(float){mpfr_get_flt(exact, MPFR_RNDN)})
+                   : ulps_apart(CUDAOPS_TYPE_F64, &found[i], &(double){mpfr_get_d(exact, MPFR_RNDN)});
         EXPECT(ulps <= 4, "%s is %llu ulp out at %a, %a", body, (unsigned long long)ulps, x[i], y[i]);
         EXPECT(same_real(found[i], shifted[i]), "%s at %a depends on the element's place", body, x[i]);
     }
@@ -67,6 +81,12 @@ static void check_all(bool single)
     mpfr_free_cache();
 }
 
-TEST(f32_functions_are_within_4_ulp, ON_EACH_ISA) { check_all(true); }
+TEST(f32_functions_are_within_4_ulp, ON_EACH_ISA)
+{
+    check_all(true);
+}
 
-TEST(f64_functions_are_within_4_ulp, ON_EACH_ISA) { check_all(false); }
+TEST(f64_functions_are_within_4_ulp, ON_EACH_ISA)
+{
+    check_all(false);
+}

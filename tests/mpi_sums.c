@@ -8,11 +8,17 @@
 
 enum { N = 100003 };
 
-#define REQUIRE(condition) ((condition) ? (void)0 : errx(1, "rank %d: %s: %s", rank, #condition, cudaops_last_error()))
+#define REQUIRE(condition)                                                                                   \
+    ((condition) ? (void)0 : errx(1, "rank %d: %s: %s", rank, #condition, cudaops_last_error()))
 #define SAME_BITS(a, b) (memcmp((const char *)&(a), (const char *)&(b), sizeof(a)) == 0)
 
 /* Shares grow with the rank, and the second is empty. */
-static size_t share_start(int rank, int ranks) { return rank == ranks ? N : (size_t)((int64_t)N * (rank < 3 ? rank > 0 : rank * rank) / ((int64_t)ranks * ranks + 1)); }
+static size_t share_start(int rank, int ranks)
+{
+    return rank == ranks
+               ? N
+               : (size_t)((int64_t)N * (rank < 3 ? rank > 0 : rank * rank) / ((int64_t)ranks * ranks + 1));
+}
 
 int main(int argc, char **argv)
 {
@@ -36,17 +42,25 @@ int main(int argc, char **argv)
         random_fill(&state, (enum data)data, CUDAOPS_TYPE_F32, N, narrow);
         REQUIRE(!cudaops_copy(NULL, mine, x + first, n * sizeof *mine));
 
-        REQUIRE(!cudaops_mpi_sum(NULL, n, mine, &sums[0], MPI_COMM_WORLD) && !cudaops_sum(reference, N, x, &sums[1]));
-        REQUIRE(!cudaops_mpi_dot(NULL, n, mine, y + first, &dots[0], MPI_COMM_WORLD) && !cudaops_dot(reference, N, x, y, &dots[1]));
-        REQUIRE(!cudaops_mpi_sum(NULL, n, narrow + first, &narrow_sums[0], MPI_COMM_WORLD) && !cudaops_sum(reference, N, narrow, &narrow_sums[1]));
-        REQUIRE(!cudaops_mpi_dot(NULL, n, narrow + first, narrow + first, &narrow_dots[0], MPI_COMM_WORLD) && !cudaops_dot(reference, N, narrow, narrow, &narrow_dots[1]));
-        REQUIRE(!cudaops_accumulate(NULL, n, mine, &parts) && !cudaops_mpi_allreduce(&parts, MPI_COMM_WORLD) && !cudaops_accumulate(reference, N, x, &whole));
+        REQUIRE(!cudaops_mpi_sum(NULL, n, mine, &sums[0], MPI_COMM_WORLD) &&
+                !cudaops_sum(reference, N, x, &sums[1]));
+        REQUIRE(!cudaops_mpi_dot(NULL, n, mine, y + first, &dots[0], MPI_COMM_WORLD) &&
+                !cudaops_dot(reference, N, x, y, &dots[1]));
+        REQUIRE(!cudaops_mpi_sum(NULL, n, narrow + first, &narrow_sums[0], MPI_COMM_WORLD) &&
+                !cudaops_sum(reference, N, narrow, &narrow_sums[1]));
+        REQUIRE(!cudaops_mpi_dot(NULL, n, narrow + first, narrow + first, &narrow_dots[0], MPI_COMM_WORLD) &&
+                !cudaops_dot(reference, N, narrow, narrow, &narrow_dots[1]));
+        REQUIRE(!cudaops_accumulate(NULL, n, mine, &parts) &&
+                !cudaops_mpi_allreduce(&parts, MPI_COMM_WORLD) &&
+                !cudaops_accumulate(reference, N, x, &whole));
         REQUIRE(SAME_BITS(sums[0], sums[1]) && SAME_BITS(dots[0], dots[1]) && SAME_BITS(parts, whole));
         REQUIRE(SAME_BITS(narrow_sums[0], narrow_sums[1]) && SAME_BITS(narrow_dots[0], narrow_dots[1]));
     }
 
     double total = -1;
-    REQUIRE(cudaops_mpi_sum(NULL, 1, rank == ranks - 1 ? NULL : x, &total, MPI_COMM_WORLD) == CUDAOPS_ERROR_INVALID && total == -1);
+    REQUIRE(cudaops_mpi_sum(NULL, 1, rank == ranks - 1 ? NULL : x, &total, MPI_COMM_WORLD) ==
+                CUDAOPS_ERROR_INVALID &&
+            total == -1);
     REQUIRE(!cudaops_free(NULL, mine) && !cudaops_close(reference));
     if (rank == 0)
         printf("%d ranks agree\n", ranks);

@@ -45,7 +45,9 @@ static int list_entries(char path[2 * PATH_MAX], off_t *bytes)
     *bytes = 0;
     for (struct dirent *entry; listing && (entry = readdir(listing));) {
         struct stat status;
-        if (*entry->d_name != '.' && snprintf(path, 2 * (size_t)PATH_MAX, "%s/%s", folder, entry->d_name) > 0 && stat(path, &status) == 0) {
+        if (*entry->d_name != '.' &&
+            snprintf(path, 2 * (size_t)PATH_MAX, "%s/%s", folder, entry->d_name) > 0 &&
+            stat(path, &status) == 0) {
             *bytes += status.st_size;
             count++;
         }
@@ -58,7 +60,8 @@ static int list_entries(char path[2 * PATH_MAX], off_t *bytes)
 static void compile_for(const char *parameters, const char *body, enum skeleton skeleton, int architecture)
 {
     void *cubin;
-    EXPECT(nvrtc_cubin(compiled(parameters, body), skeleton, architecture, true, &cubin) == CUDAOPS_OK, "{%s}: %s", body, cudaops_last_error());
+    EXPECT(nvrtc_cubin(compiled(parameters, body), skeleton, architecture, true, &cubin) == CUDAOPS_OK,
+           "{%s}: %s", body, cudaops_last_error());
     HOLDS(memcmp(cubin, "\177ELF", 4) == 0);
     free(cubin);
 }
@@ -80,8 +83,13 @@ static void compile_random_kernels(void)
     }
     for (int type = CUDAOPS_TYPE_U16; type <= CUDAOPS_TYPE_F64; type++) {
         char parameters[200];
-        snprintf(parameters, sizeof parameters, "const %s x[], double *a, cudaops_accumulator *b, float *c, double *d, %s *e, int *f", type_names[type], type_names[type]);
-        compile_for(parameters, "a = sum(x); b = dot(x, x + 1); c = mean(x, x > 0); d = variance(x); e = min(x); f = argmax(x, i)", type % 2 ? SKELETON_FLAT : SKELETON_RAGGED, 75);
+        snprintf(parameters, sizeof parameters,
+                 "const %s x[], double *a, cudaops_accumulator *b, float *c, double *d, %s *e, int *f",
+                 type_names[type], type_names[type]);
+        compile_for(parameters,
+                    "a = sum(x); b = dot(x, x + 1); c = mean(x, x > 0); d = variance(x); e = min(x); f = "
+                    "argmax(x, i)",
+                    type % 2 ? SKELETON_FLAT : SKELETON_RAGGED, 75);
     }
     getrlimit(RLIMIT_STACK, &after);
     HOLDS(before.rlim_cur == after.rlim_cur);
@@ -95,23 +103,46 @@ TEST(random_kernels_compile, ON_NONE)
 
 TEST(no_text_of_the_users_reaches_nvrtc, ON_NONE)
 {
-    char *source = nvrtc_source(compiled("float secret_a, float secret_y[], float *secret_s", "float secret_t = 1.25e3; // secret\n secret_y = secret_t * secret_a; secret_s = sum(i)"), SKELETON_FLAT);
+    char *source = nvrtc_source(
+        compiled("float secret_a, float secret_y[], float *secret_s",
+                 "float secret_t = 1.25e3; // secret\n secret_y = secret_t * secret_a; secret_s = sum(i)"),
+        SKELETON_FLAT);
     HOLDS(source && !strstr(source, "secret") && !strstr(source, "1.25"));
     free(source);
 }
 
-static void compile_one(void) { compile_for("float y[]", "y = 1", SKELETON_FLAT, ARCHITECTURE); }
-static void compile_it_respelled(void) { compile_for("float other [ ]", "other = (1); // the same", SKELETON_FLAT, ARCHITECTURE); }
-static void compile_a_neighbour(void) { compile_for("float y[]", "y = 2", SKELETON_FLAT, ARCHITECTURE); }
-static void compile_for_another_gpu(void) { compile_for("float y[]", "y = 1", SKELETON_FLAT, 75); }
-static void compile_for_no_gpu(void) { GIVES(nvrtc_cubin(compiled("float y[]", "y = 1"), SKELETON_FLAT, 1, false, &(void *){NULL}), CUDAOPS_ERROR_UNSUPPORTED, "NVRTC"); }
+static void compile_one(void)
+{
+    compile_for("float y[]", "y = 1", SKELETON_FLAT, ARCHITECTURE);
+}
+static void compile_it_respelled(void)
+{
+    compile_for("float other [ ]", "other = (1); // the same", SKELETON_FLAT, ARCHITECTURE);
+}
+static void compile_a_neighbour(void)
+{
+    compile_for("float y[]", "y = 2", SKELETON_FLAT, ARCHITECTURE);
+}
+static void compile_for_another_gpu(void)
+{
+    compile_for("float y[]", "y = 1", SKELETON_FLAT, 75);
+}
+static void compile_for_no_gpu(void)
+{
+    GIVES(nvrtc_cubin(compiled("float y[]", "y = 1"), SKELETON_FLAT, 1, false, &(void *){NULL}),
+          CUDAOPS_ERROR_UNSUPPORTED, "NVRTC");
+}
 
-static bool is_cached(void (*compile)(void)) { return strstr(stderr_of(compile), "from the cache") != NULL; }
+static bool is_cached(void (*compile)(void))
+{
+    return strstr(stderr_of(compile), "from the cache") != NULL;
+}
 
 TEST(the_key_is_the_kernels_meaning_and_the_architecture, ON_NONE)
 {
     require_nvrtc();
-    HOLDS(!is_cached(compile_one) && is_cached(compile_it_respelled) && !is_cached(compile_a_neighbour) && !is_cached(compile_for_another_gpu));
+    HOLDS(!is_cached(compile_one) && is_cached(compile_it_respelled) && !is_cached(compile_a_neighbour) &&
+          !is_cached(compile_for_another_gpu));
     compile_for_no_gpu();
 }
 
@@ -125,7 +156,10 @@ static bool holds_value(const char *key, const char *value)
     return true;
 }
 
-static void store(const char *key, const char *value) { cache_store(key, (struct bytes){(char *)value, strlen(value)}); }
+static void store(const char *key, const char *value)
+{
+    cache_store(key, (struct bytes){(char *)value, strlen(value)});
+}
 
 TEST(a_damaged_entry_is_a_miss, ON_NONE)
 {
@@ -138,7 +172,8 @@ TEST(a_damaged_entry_is_a_miss, ON_NONE)
         HOLDS(truncate(path, at) == 0 && !holds_value("key", "value"));
         store("key", "value");
         int file = open(path, O_RDWR);
-        HOLDS(pread(file, &byte, 1, at) == 1 && pwrite(file, &(char){(char)(byte ^ 4)}, 1, at) == 1 && close(file) == 0);
+        HOLDS(pread(file, &byte, 1, at) == 1 && pwrite(file, &(char){(char)(byte ^ 4)}, 1, at) == 1 &&
+              close(file) == 0);
         HOLDS(!holds_value("key", "value"));
         store("key", "value");
     }
@@ -181,7 +216,8 @@ TEST(the_cache_is_bounded_and_keeps_what_is_used, ON_NONE)
         store(key, value);
         HOLDS(holds_value("used", "often"));
     }
-    HOLDS(list_entries(path, &size) > 5 && size <= 128 << 20 && holds_value("n", value) && !holds_value("a", value));
+    HOLDS(list_entries(path, &size) > 5 && size <= 128 << 20 && holds_value("n", value) &&
+          !holds_value("a", value));
 }
 
 static void run_or_compile(void)
@@ -204,7 +240,10 @@ static void start_sixteen(void)
         HOLDS(child_status(children[k]) == 0);
 }
 
-static void run_in_a_child(void) { HOLDS(child_status(start_child(run_or_compile)) == 0); }
+static void run_in_a_child(void)
+{
+    HOLDS(child_status(start_child(run_or_compile)) == 0);
+}
 
 TEST(sixteen_processes_fill_one_empty_cache, ON_NONE)
 {
@@ -251,7 +290,8 @@ TEST(without_nvrtc_builtins_run_and_kernels_say_what_to_install, ON_CUDA)
     const cudaops_kernel *kernel = compiled("float y[]", "y = exp(y)");
     float y = 0, *resident = ON_DEVICE(float, 1, NULL);
     GIVES(cudaops_run(ctx, kernel, 1, CUDAOPS_ARGS(&y)), CUDAOPS_ERROR_UNSUPPORTED, "install libnvrtc");
-    GIVES(cudaops_run(NULL, kernel, 1, CUDAOPS_ARGS(resident)), CUDAOPS_ERROR_UNSUPPORTED, "install libnvrtc");
+    GIVES(cudaops_run(NULL, kernel, 1, CUDAOPS_ARGS(resident)), CUDAOPS_ERROR_UNSUPPORTED,
+          "install libnvrtc");
     OK(cudaops_run(NULL, kernel, 1, CUDAOPS_ARGS(&y)));
     OK(cudaops_add(ctx, 1, &y, resident, &y));
     HOLDS(y == 1);

@@ -1,4 +1,5 @@
-/* Random kernels against the C compiler: the same bits where C defines them, and ARITHMETIC where it does not. */
+/* Random kernels against the C compiler: the same bits where C defines them, and ARITHMETIC where it does
+ * not. */
 #include "random_kernels.h"
 
 #include "../tools/trial.h"
@@ -17,8 +18,10 @@ static void write_oracle(FILE *out, size_t number, const struct random_kernel *k
 {
     fprintf(out, "bool kernel%zu(char *const arrays[], unsigned long at, int64_t i)\n{\n", number);
     for (int v = 0; v < KERNEL_ARRAYS; v++)
-        fprintf(out, "    %s *p%d = (void *)arrays[%d], v%d = p%d[at];\n", type_names[kernel->types[v]], v, v, v, v);
-    fprintf(out, "    fault = false;\n    %s\n    if (fault)\n        return false;\n    %s\n", kernel->checked, kernel->body);
+        fprintf(out, "    %s *p%d = (void *)arrays[%d], v%d = p%d[at];\n", type_names[kernel->types[v]], v, v,
+                v, v);
+    fprintf(out, "    fault = false;\n    %s\n    if (fault)\n        return false;\n    %s\n",
+            kernel->checked, kernel->body);
     for (int v = KERNEL_INPUTS; v < KERNEL_ARRAYS; v++)
         fprintf(out, "    p%d[at] = v%d;\n", v, v);
     fputs("    return true;\n}\n", out);
@@ -28,7 +31,9 @@ static void *build_oracles(const struct random_kernel kernels[], size_t count)
 {
     char path[] = "./oracle-XXXXXX";
     HOLDS(close(mkstemp(path)) == 0 && setenv("ORACLE", path, 1) == 0);
-    FILE *compiler = popen("${CC:-cc} -w -O0 -frounding-math -ffp-contract=off -shared -fPIC -I\"${srcdir:-.}/tests\" -x c - -o \"$ORACLE\" -lm", "w"); // NOLINT(cert-env33-c)
+    FILE *compiler = popen("${CC:-cc} -w -O0 -frounding-math -ffp-contract=off -shared -fPIC "
+                           "-I\"${srcdir:-.}/tests\" -x c - -o \"$ORACLE\" -lm",
+                           "w"); // NOLINT(cert-env33-c)
     HOLDS(compiler);
     fputs("#include \"oracle_prelude.h\"\n", compiler);
     for (size_t k = 0; k < count; k++)
@@ -42,11 +47,19 @@ static void *build_oracles(const struct random_kernel kernels[], size_t count)
 /* Small numbers, numbers beside a power of two, and any. */
 static void draw_element(uint64_t *state, cudaops_type type, char *array, size_t at)
 {
-    static const double reals[] = {-0.0, 0.5, -0.75, 2.5, INFINITY, -INFINITY, NAN, FLT_TRUE_MIN, DBL_TRUE_MIN, FLT_MAX, 1e300};
+    static const double reals[] = {-0.0, 0.5,          -0.75,        2.5,     INFINITY, -INFINITY,
+                                   NAN,  FLT_TRUE_MIN, DBL_TRUE_MIN, FLT_MAX, 1e300};
     size_t style = random_below(state, 8);
-    uint64_t edge = (UINT64_C(1) << (random_below(state, 8) * 8 + 7 - (random_below(state, 4) == 0))) * (random_below(state, 4) ? 1 : 2) + random_below(state, 3) - 1;
-    int64_t integer = style < 5 ? (int64_t)random_below(state, 12) - 3 : (int64_t)(style == 5 ? edge : style == 6 ? 0 - edge : random_next(state));
-    double real = style < 2 ? (double)(int64_t)random_next(state) * 0x1p-60 : style == 2 ? reals[random_below(state, COUNT_OF(reals))] : (double)integer;
+    uint64_t edge = (UINT64_C(1) << (random_below(state, 8) * 8 + 7 - (random_below(state, 4) == 0))) *
+                        (random_below(state, 4) ? 1 : 2) +
+                    random_below(state, 3) - 1;
+    int64_t integer = style < 5 ? (int64_t)random_below(state, 12) - 3
+                                : (int64_t)(style == 5   ? edge
+                                            : style == 6 ? 0 - edge
+                                                         : random_next(state));
+    double real = style < 2    ? (double)(int64_t)random_next(state) * 0x1p-60
+                  : style == 2 ? reals[random_below(state, COUNT_OF(reals))]
+                               : (double)integer;
     if (type == CUDAOPS_TYPE_F32)
         ((float *)array)[at] = (float)real;
     else if (type == CUDAOPS_TYPE_F64)
@@ -83,14 +96,18 @@ static void check_kernel(uint64_t state, const struct random_kernel *text, oracl
         if (defined(expected, n, (int64_t)n)) {
             n++;
         } else if (refused++ < 20) {
-            EXPECT(cudaops_run(ctx, kernel, n + 1, KERNEL_ARRAYS, args) == CUDAOPS_ERROR_ARITHMETIC, "(%s) {%s} misses a fault at %zu", text->parameters, text->body, n);
+            EXPECT(cudaops_run(ctx, kernel, n + 1, KERNEL_ARRAYS, args) == CUDAOPS_ERROR_ARITHMETIC,
+                   "(%s) {%s} misses a fault at %zu", text->parameters, text->body, n);
             totals[1]++;
         }
     }
-    EXPECT(cudaops_run(ctx, kernel, n, KERNEL_ARRAYS, args) == CUDAOPS_OK, "(%s) {%s}: %s", text->parameters, text->body, cudaops_last_error());
+    EXPECT(cudaops_run(ctx, kernel, n, KERNEL_ARRAYS, args) == CUDAOPS_OK, "(%s) {%s}: %s", text->parameters,
+           text->body, cudaops_last_error());
     for (int v = KERNEL_INPUTS; v < KERNEL_ARRAYS; v++)
         for (size_t size = parameters[v].size, at = 0; at < n * size; at += size)
-            EXPECT(text->types[v] >= CUDAOPS_TYPE_F32 ? ulps_apart(text->types[v], expected[v] + at, storage[1][v] + at) == 0 : memcmp(expected[v] + at, storage[1][v] + at, size) == 0,
+            EXPECT(text->types[v] >= CUDAOPS_TYPE_F32
+                       ? ulps_apart(text->types[v], expected[v] + at, storage[1][v] + at) == 0
+                       : memcmp(expected[v] + at, storage[1][v] + at, size) == 0,
                    "(%s) {%s}: v%d[%zu] is not C's", text->parameters, text->body, v, at / size);
     totals[0] += n;
 }

@@ -1,5 +1,5 @@
-/* What the C that tests/oracle.c writes begins with. The C compiler picks every type. Each macro sets `fault` where
- * its operation would be undefined in that type, which it finds by doing the same in 128 bits. */
+/* What the C that tests/oracle.c writes begins with. The C compiler picks every type. Each macro sets `fault`
+ * where its operation would be undefined in that type, which it finds by doing the same in 128 bits. */
 #include <stdbool.h>
 #include <stdint.h>
 #include <tgmath.h>

@@ -26,7 +26,8 @@ static void compute(const float *input, struct outcome *out)
     OK(cudaops_min(ctx, N, out->x, &out->least));
     OK(cudaops_summarize(ctx, N, input, &out->summary));
     if (strcmp(device, "reference") != 0)
-        OK(cudaops_run(ctx, compiled("double x[]", "x = 0.1 + 0.3f / 7 + (0.0 / 0 != 0)"), 1, CUDAOPS_ARGS(&out->literal)));
+        OK(cudaops_run(ctx, compiled("double x[]", "x = 0.1 + 0.3f / 7 + (0.0 / 0 != 0)"), 1,
+                       CUDAOPS_ARGS(&out->literal)));
 }
 
 TEST(results_ignore_the_callers_floating_point_mode, ON_ALL)
@@ -42,7 +43,8 @@ TEST(results_ignore_the_callers_floating_point_mode, ON_ALL)
         feclearexcept(FE_ALL_EXCEPT);
         fesetround(modes[m]);
 #ifdef __x86_64__
-        _mm_setcsr((_mm_getcsr() | 0x8040) & ~(unsigned)(_MM_MASK_INVALID | _MM_MASK_UNDERFLOW)); /* flush to zero, and trap */
+        _mm_setcsr((_mm_getcsr() | 0x8040) &
+                   ~(unsigned)(_MM_MASK_INVALID | _MM_MASK_UNDERFLOW)); /* flush to zero, and trap */
         unsigned before = _mm_getcsr();
         compute(input, &found[m]);
         HOLDS(_mm_getcsr() == before);
@@ -101,6 +103,8 @@ static void compute_in_child(void)
         GIVES(cudaops_sum(ctx, N, inherited, &total), CUDAOPS_ERROR_NO_DEVICE, "forked");
     else
         OK(cudaops_sin(ctx, N, inherited, inherited));
+    if (parent_had_gpu) /* the driver's exit handler is not safe here, as cudaops(7) says */
+        _exit(EXIT_SUCCESS);
 }
 
 TEST(a_forked_child_gets_an_answer_or_a_status, ON_FAST | ON_AUTO)
@@ -112,7 +116,8 @@ TEST(a_forked_child_gets_an_answer_or_a_status, ON_FAST | ON_AUTO)
     inherited_on_device = ones(CUDAOPS_MEMORY_DEVICE);
     parent_had_gpu = on_gpu();
     check_sum(ctx, inherited);
-    HOLDS(child_status(start_child(compute_in_child)) == 0);
+    int status = child_status(start_child(compute_in_child));
+    EXPECT(status == 0, "the child's status is %#x", status);
     check_sum(ctx, inherited_on_device);
 }
 
@@ -137,7 +142,10 @@ static void exit_with_live_contexts(void)
     OK(cudaops_fill(left_open, N, 2.0, left_allocated));
 }
 
-static void run_exiting_child(void) { HOLDS(child_status(start_child(exit_with_live_contexts)) == 0); }
+static void run_exiting_child(void)
+{
+    HOLDS(child_status(start_child(exit_with_live_contexts)) == 0);
+}
 
 TEST(exit_is_clean_and_silent, ON_NONE)
 {

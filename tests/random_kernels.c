@@ -3,7 +3,8 @@
 
 #include <stdarg.h>
 
-const char *const type_names[] = {"", "bool", "int8_t", "uint8_t", "int16_t", "uint16_t", "int32_t", "uint32_t", "int64_t", "uint64_t", "float", "double"};
+const char *const type_names[] = {"",        "bool",     "int8_t",  "uint8_t",  "int16_t", "uint16_t",
+                                  "int32_t", "uint32_t", "int64_t", "uint64_t", "float",   "double"};
 
 enum { CONDITIONAL, UNARY = 11, PRIMARY };
 
@@ -35,13 +36,21 @@ __attribute__((format(printf, 1, 2))) static char *print(const char *format, ...
 }
 
 /* In parentheses only where C needs them, so that precedence is tested too. */
-static const char *operand(struct expression e, int precedence) { return e.precedence < precedence ? print("(%s)", e.text) : e.text; }
+static const char *operand(struct expression e, int precedence)
+{
+    return e.precedence < precedence ? print("(%s)", e.text) : e.text;
+}
 
-static cudaops_type any_type(struct generator *g) { return (cudaops_type)(CUDAOPS_TYPE_BOOL + random_below(&g->state, CUDAOPS_TYPE_F64)); }
+static cudaops_type any_type(struct generator *g)
+{
+    return (cudaops_type)(CUDAOPS_TYPE_BOOL + random_below(&g->state, CUDAOPS_TYPE_F64));
+}
 
 static struct expression cast(struct expression e, cudaops_type type)
 {
-    return (struct expression){print("(%s)%s", type_names[type], operand(e, UNARY)), print("CONVERT(%s, %s)", type_names[type], e.checked), UNARY, type >= CUDAOPS_TYPE_F32};
+    return (struct expression){print("(%s)%s", type_names[type], operand(e, UNARY)),
+                               print("CONVERT(%s, %s)", type_names[type], e.checked), UNARY,
+                               type >= CUDAOPS_TYPE_F32};
 }
 
 static struct expression variable(struct generator *g, size_t among)
@@ -52,7 +61,9 @@ static struct expression variable(struct generator *g, size_t among)
 
 static struct expression leaf(struct generator *g)
 {
-    static const char *const constants[] = {"i", "0", "1", "2", "3", "7u", "31", "100", "0x80000000", "5ll", "3ull", "2147483647", "0.5", "0.1f", "3.0f", "1e10"};
+    static const char *const constants[] = {"i",   "0",    "1",          "2",   "3",    "7u",
+                                            "31",  "100",  "0x80000000", "5ll", "3ull", "2147483647",
+                                            "0.5", "0.1f", "3.0f",       "1e10"};
     if (random_below(&g->state, 3))
         return variable(g, g->variables);
     const char *constant = PICK(constants);
@@ -74,17 +85,22 @@ static struct expression binary(struct generator *g, int depth)
         int precedence;
         enum { ANY_TO_SAME, INTEGERS, ANY_TO_TRUTH } kind;
     } operators[] = {
-        {"||", "PLAIN", 1, ANY_TO_TRUTH}, {"&&", "PLAIN", 2, ANY_TO_TRUTH}, {"|", "PLAIN", 3, INTEGERS}, {"^", "PLAIN", 4, INTEGERS}, {"&", "PLAIN", 5, INTEGERS},
-        {"==", "PLAIN", 6, ANY_TO_TRUTH}, {"!=", "PLAIN", 6, ANY_TO_TRUTH}, {"<", "PLAIN", 7, ANY_TO_TRUTH}, {">", "PLAIN", 7, ANY_TO_TRUTH}, {"<=", "PLAIN", 7, ANY_TO_TRUTH},
-        {">=", "PLAIN", 7, ANY_TO_TRUTH}, {"<<", "SHIFT", 8, INTEGERS}, {">>", "SHIFT", 8, INTEGERS}, {"+", "RING", 9, ANY_TO_SAME}, {"+", "RING", 9, ANY_TO_SAME},
-        {"-", "RING", 9, ANY_TO_SAME}, {"-", "RING", 9, ANY_TO_SAME}, {"*", "RING", 10, ANY_TO_SAME}, {"*", "RING", 10, ANY_TO_SAME}, {"/", "DIVIDE", 10, ANY_TO_SAME},
-        {"/", "DIVIDE", 10, ANY_TO_SAME}, {"%", "DIVIDE", 10, INTEGERS},
+        {"||", "PLAIN", 1, ANY_TO_TRUTH}, {"&&", "PLAIN", 2, ANY_TO_TRUTH}, {"|", "PLAIN", 3, INTEGERS},
+        {"^", "PLAIN", 4, INTEGERS},      {"&", "PLAIN", 5, INTEGERS},      {"==", "PLAIN", 6, ANY_TO_TRUTH},
+        {"!=", "PLAIN", 6, ANY_TO_TRUTH}, {"<", "PLAIN", 7, ANY_TO_TRUTH},  {">", "PLAIN", 7, ANY_TO_TRUTH},
+        {"<=", "PLAIN", 7, ANY_TO_TRUTH}, {">=", "PLAIN", 7, ANY_TO_TRUTH}, {"<<", "SHIFT", 8, INTEGERS},
+        {">>", "SHIFT", 8, INTEGERS},     {"+", "RING", 9, ANY_TO_SAME},    {"+", "RING", 9, ANY_TO_SAME},
+        {"-", "RING", 9, ANY_TO_SAME},    {"-", "RING", 9, ANY_TO_SAME},    {"*", "RING", 10, ANY_TO_SAME},
+        {"*", "RING", 10, ANY_TO_SAME},   {"/", "DIVIDE", 10, ANY_TO_SAME}, {"/", "DIVIDE", 10, ANY_TO_SAME},
+        {"%", "DIVIDE", 10, INTEGERS},
     };
     __typeof__(*operators) chosen = PICK(operators);
     struct expression a = chosen.kind == INTEGERS ? integer(g, depth) : expression(g, depth);
     struct expression b = chosen.kind == INTEGERS ? integer(g, depth) : expression(g, depth);
-    return (struct expression){print("%s %s %s", operand(a, chosen.precedence), chosen.symbol, operand(b, chosen.precedence + 1)),
-                               print("%s(%s, %s, %s)", chosen.macro, a.checked, chosen.symbol, b.checked), chosen.precedence, chosen.kind == ANY_TO_SAME && (a.real || b.real)};
+    return (struct expression){
+        print("%s %s %s", operand(a, chosen.precedence), chosen.symbol, operand(b, chosen.precedence + 1)),
+        print("%s(%s, %s, %s)", chosen.macro, a.checked, chosen.symbol, b.checked), chosen.precedence,
+        chosen.kind == ANY_TO_SAME && (a.real || b.real)};
 }
 
 /* Only an input's sign is looked at, since that of a computed NaN is open. */
@@ -93,16 +109,21 @@ static struct expression call(struct generator *g, int depth)
     static const struct {
         const char *name;
         int count;
-    } functions[] = {{"sqrt", 1}, {"fabs", 1}, {"floor", 1}, {"ceil", 1}, {"trunc", 1}, {"round", 1}, {"rint", 1}, {"isnan", 1}, {"isinf", 1}, {"isfinite", 1},
-                     {"signbit", 1}, {"copysign", 2}, {"fmod", 2}, {"fmin", 2}, {"fmax", 2}, {"fma", 3}};
+    } functions[] = {{"sqrt", 1},  {"fabs", 1},     {"floor", 1},   {"ceil", 1},
+                     {"trunc", 1}, {"round", 1},    {"rint", 1},    {"isnan", 1},
+                     {"isinf", 1}, {"isfinite", 1}, {"signbit", 1}, {"copysign", 2},
+                     {"fmod", 2},  {"fmin", 2},     {"fmax", 2},    {"fma", 3}};
     __typeof__(*functions) chosen = PICK(functions);
     const char *text = chosen.name, *checked = chosen.name;
     for (int k = 0; k < chosen.count; k++) {
-        struct expression e = strstr(chosen.name, "sign") && k == chosen.count - 1 ? variable(g, KERNEL_INPUTS) : expression(g, depth);
+        struct expression e = strstr(chosen.name, "sign") && k == chosen.count - 1
+                                  ? variable(g, KERNEL_INPUTS)
+                                  : expression(g, depth);
         text = print("%s%s%s", text, k ? ", " : "(", e.text);
         checked = print("%s%s%s", checked, k ? ", " : "(", e.checked);
     }
-    return (struct expression){print("%s)", text), print("%s)", checked), PRIMARY, strncmp(chosen.name, "is", 2) != 0 && strcmp(chosen.name, "signbit") != 0};
+    return (struct expression){print("%s)", text), print("%s)", checked), PRIMARY,
+                               strncmp(chosen.name, "is", 2) != 0 && strcmp(chosen.name, "signbit") != 0};
 }
 
 static struct expression expression(struct generator *g, int depth)
@@ -122,11 +143,14 @@ static struct expression expression(struct generator *g, int depth)
     if (form == 14 && random_below(&g->state, 3) == 0)
         return (struct expression){print("!%s", operand(a, UNARY)), print("(!%s)", a.checked), UNARY, false};
     if (form == 14)
-        return (struct expression){print("- %s", operand(a, UNARY)), print("NEGATE(%s)", a.checked), UNARY, a.real};
+        return (struct expression){print("- %s", operand(a, UNARY)), print("NEGATE(%s)", a.checked), UNARY,
+                                   a.real};
     if (form == 15)
         return cast(a, any_type(g));
     struct expression b = expression(g, depth), c = expression(g, depth);
-    return (struct expression){print("%s ? %s : %s", operand(a, CONDITIONAL + 1), b.text, c.text), print("(%s ? %s : %s)", a.checked, b.checked, c.checked), CONDITIONAL, b.real || c.real};
+    return (struct expression){print("%s ? %s : %s", operand(a, CONDITIONAL + 1), b.text, c.text),
+                               print("(%s ? %s : %s)", a.checked, b.checked, c.checked), CONDITIONAL,
+                               b.real || c.real};
 }
 
 struct random_kernel random_kernel(uint64_t seed)

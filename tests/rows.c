@@ -9,24 +9,48 @@ enum { MAX_PARAMETERS = 12, POISON = 0x5a, GUARD = 64 };
 static const struct subject {
     const char *parameters, *body; /* or a built-in's name alone */
 } subjects[] = {
-    {"sum_f32", NULL}, {"sum_f64", NULL}, {"sum_i32", NULL}, {"sum_i64", NULL}, {"dot_f32", NULL}, {"dot_f64", NULL}, {"sum_cubes_i32", NULL},
-    {"summarize_f32", NULL}, {"summarize_f64", NULL}, {"min_f64", NULL}, {"max_i32", NULL}, {"argmin_f32", NULL}, {"argmax_i64", NULL},
-    {"accumulate_f64", NULL}, {"axpy_f32", NULL}, {"iota_f64", NULL}, {"add_i32", NULL},
-    {"float a, float y[], const double w[], float *mean, float *variance, double *dot, int *place, double *most",
-     "y = a * y + i; mean = mean(y, !isnan(y)); variance = variance(w, y > 0); dot = dot(y, w); place = argmax(w, i % 3); most = max(y)"},
-    {"const int x[], double *mean, double *variance, float *sum, size_t *first, size_t *last", "mean = mean(x); variance = variance(x); sum = sum(x); first = argmin(x); last = argmax(i)"},
+    {"sum_f32", NULL},
+    {"sum_f64", NULL},
+    {"sum_i32", NULL},
+    {"sum_i64", NULL},
+    {"dot_f32", NULL},
+    {"dot_f64", NULL},
+    {"sum_cubes_i32", NULL},
+    {"summarize_f32", NULL},
+    {"summarize_f64", NULL},
+    {"min_f64", NULL},
+    {"max_i32", NULL},
+    {"argmin_f32", NULL},
+    {"argmax_i64", NULL},
+    {"accumulate_f64", NULL},
+    {"axpy_f32", NULL},
+    {"iota_f64", NULL},
+    {"add_i32", NULL},
+    {"float a, float y[], const double w[], float *mean, float *variance, double *dot, int *place, double "
+     "*most",
+     "y = a * y + i; mean = mean(y, !isnan(y)); variance = variance(w, y > 0); dot = dot(y, w); place = "
+     "argmax(w, i % 3); most = max(y)"},
+    {"const int x[], double *mean, double *variance, float *sum, size_t *first, size_t *last",
+     "mean = mean(x); variance = variance(x); sum = sum(x); first = argmin(x); last = argmax(i)"},
 };
 
-static const cudaops_kernel *kernel_of(const struct subject *subject) { return subject->body ? compiled(subject->parameters, subject->body) : builtin(subject->parameters); }
+static const cudaops_kernel *kernel_of(const struct subject *subject)
+{
+    return subject->body ? compiled(subject->parameters, subject->body) : builtin(subject->parameters);
+}
 
 /* Mostly of one kind, with a few long ones; some shapes are all alike. */
 static size_t draw_lengths(uint64_t *state, size_t lengths[], size_t most_rows)
 {
     static const size_t typical[] = {0, 1, 3, 4, 16, 33, 100, 256, 700, 1500, 9000, 150000};
     size_t length = typical[random_below(state, COUNT_OF(typical))], style = random_below(state, 3);
-    size_t rows = 1 + random_below(state, 1 + (400000 / (length + 40) < most_rows ? 400000 / (length + 40) : most_rows - 1));
+    size_t rows = 1 + random_below(state, 1 + (400000 / (length + 40) < most_rows ? 400000 / (length + 40)
+                                                                                  : most_rows - 1));
     for (size_t row = 0; row < rows; row++)
-        lengths[row] = style == 0 ? length : style == 1 || random_below(state, rows + 9) > 8 ? random_below(state, 2 * length + 2) : (size_t)1 << random_below(state, 19);
+        lengths[row] = style == 0 ? length
+                       : style == 1 || random_below(state, rows + 9) > 8
+                           ? random_below(state, 2 * length + 2)
+                           : (size_t)1 << random_below(state, 19);
     return rows;
 }
 
@@ -44,13 +68,15 @@ struct scene {
     cudaops_context *flat, *runner;
 };
 
-static void draw_column(uint64_t *state, struct scene *scene, size_t p, size_t elements, enum data data, int memory)
+static void draw_column(uint64_t *state, struct scene *scene, size_t p, size_t elements, enum data data,
+                        int memory)
 {
     const cudaops_parameter *parameter = &scene->parameters[p];
     struct column *column = &scene->columns[p];
     column->stride = parameter->size * (random_below(state, 6) ? 1 : 2);
     column->bytes = elements * column->stride + (size_t)2 * GUARD;
-    column->expected = memset(ON_HOST(char, column->bytes), parameter->type == CUDAOPS_TYPE_ACCUMULATOR ? 0 : POISON, column->bytes);
+    column->expected = memset(ON_HOST(char, column->bytes),
+                              parameter->type == CUDAOPS_TYPE_ACCUMULATOR ? 0 : POISON, column->bytes);
     if (parameter->role != CUDAOPS_ROLE_RESULT)
         random_fill(state, data, parameter->type, column->bytes / parameter->size, column->expected);
     column->tested = memory_of(memory, column->bytes, column->expected);
@@ -59,14 +85,18 @@ static void draw_column(uint64_t *state, struct scene *scene, size_t p, size_t e
 static cudaops_arg arg_at(const struct scene *scene, size_t p, const char *memory, size_t element)
 {
     const struct column *column = &scene->columns[p];
-    return (cudaops_arg){memory + GUARD + element * column->stride, scene->parameters[p].type, column->stride != scene->parameters[p].size, (ptrdiff_t)column->stride};
+    return (cudaops_arg){memory + GUARD + element * column->stride, scene->parameters[p].type,
+                         column->stride != scene->parameters[p].size, (ptrdiff_t)column->stride};
 }
 
 /* A batch has a scalar for each row, and segments share one. */
 static cudaops_arg row_arg(const struct scene *scene, size_t p, const char *memory, size_t row, bool batch)
 {
     cudaops_role role = scene->parameters[p].role;
-    return arg_at(scene, p, memory, role == CUDAOPS_ROLE_ARRAY ? scene->starts[row] : role == CUDAOPS_ROLE_RESULT || batch ? row : 0);
+    return arg_at(scene, p, memory,
+                  role == CUDAOPS_ROLE_ARRAY             ? scene->starts[row]
+                  : role == CUDAOPS_ROLE_RESULT || batch ? row
+                                                         : 0);
 }
 
 static cudaops_status run_flat_calls(const struct scene *scene, bool batch)
@@ -76,7 +106,8 @@ static cudaops_status run_flat_calls(const struct scene *scene, bool batch)
         cudaops_arg args[MAX_PARAMETERS];
         for (size_t p = 0; p < scene->count; p++)
             args[p] = row_arg(scene, p, scene->columns[p].expected, row, batch);
-        cudaops_status status = cudaops_run(scene->flat, scene->kernel, scene->starts[row + 1] - scene->starts[row], scene->count, args);
+        cudaops_status status = cudaops_run(scene->flat, scene->kernel,
+                                            scene->starts[row + 1] - scene->starts[row], scene->count, args);
         worst = status == CUDAOPS_OK || status == CUDAOPS_ERROR_EMPTY ? worst : status;
     }
     return worst;
@@ -97,7 +128,8 @@ static cudaops_status run_as_batch(uint64_t *state, const struct scene *scene)
         for (size_t p = 0; p < scene->count; p++)
             args[task * scene->count + p] = row_arg(scene, p, scene->columns[p].tested, order[task], true);
     }
-    cudaops_status status = cudaops_run_batch(scene->runner, scene->kernel, scene->rows, lengths, scene->count, args);
+    cudaops_status status =
+        cudaops_run_batch(scene->runner, scene->kernel, scene->rows, lengths, scene->count, args);
     memset(args, 0, scene->rows * scene->count * sizeof *args); /* they were copied */
     memset(lengths, 0, scene->rows * sizeof *lengths);
     return status;
@@ -105,7 +137,8 @@ static cudaops_status run_as_batch(uint64_t *state, const struct scene *scene)
 
 static cudaops_status run_as_segments(uint64_t *state, const struct scene *scene, bool equal, int memory)
 {
-    cudaops_arg args[MAX_PARAMETERS], offsets = {NULL, (cudaops_type)(CUDAOPS_TYPE_I32 + random_below(state, 4)), 0, 0};
+    cudaops_arg args[MAX_PARAMETERS],
+        offsets = {NULL, (cudaops_type)(CUDAOPS_TYPE_I32 + random_below(state, 4)), 0, 0};
     for (size_t p = 0; p < scene->count; p++)
         args[p] = arg_at(scene, p, scene->columns[p].tested, 0);
     uint64_t *wide = ON_HOST(uint64_t, scene->rows + 1);
@@ -113,8 +146,10 @@ static cudaops_status run_as_segments(uint64_t *state, const struct scene *scene
     for (size_t row = 0; row <= scene->rows; row++)
         wide[row] = narrow[row] = (uint32_t)scene->starts[row];
     if (!equal)
-        offsets.address = offsets.type <= CUDAOPS_TYPE_U32 ? memory_of(memory, (scene->rows + 1) * 4, narrow) : memory_of(memory, (scene->rows + 1) * 8, wide);
-    return cudaops_run_segments(scene->runner, scene->kernel, scene->n, scene->rows, offsets, scene->count, args);
+        offsets.address = offsets.type <= CUDAOPS_TYPE_U32 ? memory_of(memory, (scene->rows + 1) * 4, narrow)
+                                                           : memory_of(memory, (scene->rows + 1) * 8, wide);
+    return cudaops_run_segments(scene->runner, scene->kernel, scene->n, scene->rows, offsets, scene->count,
+                                args);
 }
 
 static void compare_columns(const struct scene *scene, const char *name, uint64_t seed)
@@ -126,8 +161,12 @@ static void compare_columns(const struct scene *scene, const char *name, uint64_
         char *found = ON_HOST(char, column->bytes);
         OK(cudaops_copy(ctx, found, column->tested, column->bytes));
         for (size_t at = 0; at < column->bytes; at += size)
-            EXPECT(memcmp(found + at, column->expected + at, size) == 0 || ((type == CUDAOPS_TYPE_F32 || type == CUDAOPS_TYPE_F64) && ulps_apart(type, found + at, column->expected + at) == 0),
-                   "%.40s, seed %llu, %zu rows, n %zu: %s differs at byte %td", name, (unsigned long long)seed, scene->rows, scene->n, scene->parameters[p].name, (ptrdiff_t)at - GUARD);
+            EXPECT(memcmp(found + at, column->expected + at, size) == 0 ||
+                       ((type == CUDAOPS_TYPE_F32 || type == CUDAOPS_TYPE_F64) &&
+                        ulps_apart(type, found + at, column->expected + at) == 0),
+                   "%.40s, seed %llu, %zu rows, n %zu: %s differs at byte %td", name,
+                   (unsigned long long)seed, scene->rows, scene->n, scene->parameters[p].name,
+                   (ptrdiff_t)at - GUARD);
     }
 }
 
@@ -135,8 +174,13 @@ static void check_one_shape(const struct subject *subject, uint64_t seed, bool b
 {
     uint64_t state = seed;
     bool reference = strcmp(device, "reference") == 0;
-    size_t most_rows = reference ? 20 : strstr(subject->parameters, "accumulate") ? 2500 : 30000, *lengths = ON_HOST(size_t, most_rows);
-    struct scene scene = {.kernel = kernel_of(subject), .rows = draw_lengths(&state, lengths, most_rows), .runner = random_below(&state, 2) ? ctx : new_stream()};
+    size_t most_rows = reference                                   ? 20
+                       : strstr(subject->parameters, "accumulate") ? 2500
+                                                                   : 30000,
+           *lengths = ON_HOST(size_t, most_rows);
+    struct scene scene = {.kernel = kernel_of(subject),
+                          .rows = draw_lengths(&state, lengths, most_rows),
+                          .runner = random_below(&state, 2) ? ctx : new_stream()};
     OK(cudaops_kernel_parameters(scene.kernel, &scene.count, &scene.parameters));
     OK(cudaops_open("cpu", &scene.flat));
 
@@ -153,14 +197,20 @@ static void check_one_shape(const struct subject *subject, uint64_t seed, bool b
     size_t mix = random_below(&state, 4);
     int memory[MAX_PARAMETERS + 1];
     for (size_t p = 0; p <= scene.count; p++)
-        memory[p] = mix < 2 ? CUDAOPS_MEMORY_DEVICE : mix == 2 || random_below(&state, 3) == 0 ? MEMORY_MALLOC : (int)random_below(&state, MEMORY_MALLOC);
+        memory[p] = mix < 2                                    ? CUDAOPS_MEMORY_DEVICE
+                    : mix == 2 || random_below(&state, 3) == 0 ? MEMORY_MALLOC
+                                                               : (int)random_below(&state, MEMORY_MALLOC);
     for (size_t p = 0; p < scene.count; p++)
-        draw_column(&state, &scene, p, scene.parameters[p].role == CUDAOPS_ROLE_ARRAY ? scene.n : scene.rows, data, memory[p]);
+        draw_column(&state, &scene, p, scene.parameters[p].role == CUDAOPS_ROLE_ARRAY ? scene.n : scene.rows,
+                    data, memory[p]);
 
     cudaops_status expected = run_flat_calls(&scene, batch);
-    cudaops_status status = batch ? run_as_batch(&state, &scene) : run_as_segments(&state, &scene, equal, memory[scene.count]);
+    cudaops_status status =
+        batch ? run_as_batch(&state, &scene) : run_as_segments(&state, &scene, equal, memory[scene.count]);
     status = status == CUDAOPS_OK ? cudaops_wait(scene.runner) : status;
-    EXPECT(status == expected, "%.40s, seed %llu: \"%s\", not \"%s\" (%s)", subject->parameters, (unsigned long long)seed, cudaops_strerror(status), cudaops_strerror(expected), cudaops_last_error());
+    EXPECT(status == expected, "%.40s, seed %llu: \"%s\", not \"%s\" (%s)", subject->parameters,
+           (unsigned long long)seed, cudaops_strerror(status), cudaops_strerror(expected),
+           cudaops_last_error());
     if (status == CUDAOPS_OK)
         compare_columns(&scene, subject->parameters, seed);
     OK(cudaops_close(scene.flat));
@@ -171,18 +221,26 @@ static void check_random_shapes(bool batch)
 {
     bool reference = strcmp(device, "reference") == 0;
     for (size_t s = 0; s < COUNT_OF(subjects); s++)
-        for (uint64_t round = 0; round < (reference ? 1U : 16U) * test_effort() && !(reference && subjects[s].body); round++)
+        for (uint64_t round = 0;
+             round < (reference ? 1U : 16U) * test_effort() && !(reference && subjects[s].body); round++)
             check_one_shape(&subjects[s], 1000000 * batch + 10000 * s + round, batch);
 }
 
-TEST(segments_match_flat_calls, ON_FAST | ON_REFERENCE) { check_random_shapes(false); }
+TEST(segments_match_flat_calls, ON_FAST | ON_REFERENCE)
+{
+    check_random_shapes(false);
+}
 
-TEST(batches_match_flat_calls, ON_FAST | ON_REFERENCE) { check_random_shapes(true); }
+TEST(batches_match_flat_calls, ON_FAST | ON_REFERENCE)
+{
+    check_random_shapes(true);
+}
 
 TEST(every_builtin_has_segments, ON_FAST)
 {
     for (size_t index = 0; cudaops_builtin_name(index); index++)
-        if (strncmp(cudaops_builtin_name(index), "sin_", 4) != 0 || !on_gpu()) /* the flat calls are the CPU's */
+        if (strncmp(cudaops_builtin_name(index), "sin_", 4) != 0 ||
+            !on_gpu()) /* the flat calls are the CPU's */
             check_one_shape(&(struct subject){cudaops_builtin_name(index), NULL}, index, false);
 }
 
@@ -190,22 +248,33 @@ TEST(every_builtin_has_segments, ON_FAST)
 TEST(short_rows_that_are_hard_to_round, ON_FAST)
 {
     enum { ROWS = 20000, LENGTH = 5 };
-    const cudaops_kernel *kernel = compiled("const double x[], double *sum, double *mean, double *variance, float *narrow, float *narrow_mean, float *narrow_variance",
-        "sum = sum(x); mean = mean(x); variance = variance(x); narrow = sum((float)x); narrow_mean = mean(x); narrow_variance = variance((float)x)");
-    double *x = ON_HOST(double, ROWS * LENGTH), *wide = ON_HOST(double, 3 * ROWS), expected[3];
+    const cudaops_kernel *kernel =
+        compiled("const double x[], double *sum, double *mean, double *variance, float *narrow, float "
+                 "*narrow_mean, float *narrow_variance",
+                 "sum = sum(x); mean = mean(x); variance = variance(x); narrow = sum((float)x); narrow_mean "
+                 "= mean(x); narrow_variance = variance((float)x)");
+    double *x = ON_HOST(double, ROWS *LENGTH), *wide = ON_HOST(double, 3 * ROWS), expected[3];
     float *narrow = ON_HOST(float, 3 * ROWS), narrow_expected[3];
     uint64_t state = 6;
     for (size_t row = 0; row < ROWS; row++) {
-        const int steps[] = {0, 0, 0, 1, 23, 24, 25, 52, 53, 54, 80, 106, 107, 200}, top = (int)random_below(&state, row % 8 ? 60 : 2000) - (row % 8 ? 30 : 1000);
+        const int steps[] = {0, 0, 0, 1, 23, 24, 25, 52, 53, 54, 80, 106, 107, 200},
+                  top = (int)random_below(&state, row % 8 ? 60 : 2000) - (row % 8 ? 30 : 1000);
         for (size_t j = 0; j < LENGTH; j++)
-            x[row * LENGTH + j] = row % 5 ? ldexp((double)random_below(&state, 5) - 2, top - steps[random_below(&state, COUNT_OF(steps))]) : ldexp(0.1 + (double)random_below(&state, 2) * 0x1p-56, top);
+            x[row * LENGTH + j] = row % 5 ? ldexp((double)random_below(&state, 5) - 2,
+                                                  top - steps[random_below(&state, COUNT_OF(steps))])
+                                          : ldexp(0.1 + (double)random_below(&state, 2) * 0x1p-56, top);
     }
-    OK(cudaops_run_segments(ctx, kernel, (size_t)ROWS * LENGTH, ROWS, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, CUDAOPS_STRIDED(wide, 24), CUDAOPS_STRIDED(wide + 1, 24), CUDAOPS_STRIDED(wide + 2, 24),
-        CUDAOPS_STRIDED(narrow, 12), CUDAOPS_STRIDED(narrow + 1, 12), CUDAOPS_STRIDED(narrow + 2, 12))));
+    OK(cudaops_run_segments(ctx, kernel, (size_t)ROWS * LENGTH, ROWS, CUDAOPS_ARG(NULL),
+                            CUDAOPS_ARGS(x, CUDAOPS_STRIDED(wide, 24), CUDAOPS_STRIDED(wide + 1, 24),
+                                         CUDAOPS_STRIDED(wide + 2, 24), CUDAOPS_STRIDED(narrow, 12),
+                                         CUDAOPS_STRIDED(narrow + 1, 12), CUDAOPS_STRIDED(narrow + 2, 12))));
     double *sums = ON_HOST(double, ROWS);
-    OK(cudaops_run_segments(ctx, builtin("sum_f64"), (size_t)ROWS * LENGTH, ROWS, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, sums)));
+    OK(cudaops_run_segments(ctx, builtin("sum_f64"), (size_t)ROWS * LENGTH, ROWS, CUDAOPS_ARG(NULL),
+                            CUDAOPS_ARGS(x, sums)));
     for (size_t row = 0; row < ROWS; row++) {
-        OK(cudaops_run(NULL, kernel, LENGTH, CUDAOPS_ARGS(x + row * LENGTH, expected, expected + 1, expected + 2, narrow_expected, narrow_expected + 1, narrow_expected + 2)));
+        OK(cudaops_run(NULL, kernel, LENGTH,
+                       CUDAOPS_ARGS(x + row * LENGTH, expected, expected + 1, expected + 2, narrow_expected,
+                                    narrow_expected + 1, narrow_expected + 2)));
         SAME(sums[row], expected[0]);
         for (size_t k = 0; k < 3; k++) {
             SAME(wide[3 * row + k], expected[k]);
@@ -218,19 +287,25 @@ TEST(empty_segments_and_more_rows_than_a_grid_has, ON_ALL)
 {
     const float x[] = {5, 6};
     float sums[3], least[3];
-    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 2, 3, CUDAOPS_ARG(((const int[]){0, 0, 2, 2})), CUDAOPS_ARGS(x, sums)));
-    OK(cudaops_run_segments(ctx, builtin("min_f32"), 2, 3, CUDAOPS_ARG(((const int[]){0, 0, 2, 2})), CUDAOPS_ARGS(x, least)));
-    HOLDS(sums[0] == 0 && sums[1] == 11 && sums[2] == 0 && isnan(least[0]) && least[1] == 5 && isnan(least[2]));
-    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 3, CUDAOPS_ARG(NULL), CUDAOPS_ARGS((float *)NULL, sums)));
+    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 2, 3, CUDAOPS_ARG(((const int[]){0, 0, 2, 2})),
+                            CUDAOPS_ARGS(x, sums)));
+    OK(cudaops_run_segments(ctx, builtin("min_f32"), 2, 3, CUDAOPS_ARG(((const int[]){0, 0, 2, 2})),
+                            CUDAOPS_ARGS(x, least)));
+    HOLDS(sums[0] == 0 && sums[1] == 11 && sums[2] == 0 && isnan(least[0]) && least[1] == 5 &&
+          isnan(least[2]));
+    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 3, CUDAOPS_ARG(NULL),
+                            CUDAOPS_ARGS((float *)NULL, sums)));
     HOLDS(sums[1] == 0);
-    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 0, CUDAOPS_ARG(NULL), CUDAOPS_ARGS((float *)NULL, (float *)NULL)));
+    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 0, CUDAOPS_ARG(NULL),
+                            CUDAOPS_ARGS((float *)NULL, (float *)NULL)));
     OK(cudaops_run_batch(ctx, builtin("sum_f32"), 0, NULL, 2, NULL));
 
     size_t rows = strcmp(device, "reference") == 0 ? 600 : 600000;
     float *pairs = ON_HOST(float, 2 * rows), *totals = ON_HOST(float, rows);
     for (size_t i = 0; i < 2 * rows; i++)
         pairs[i] = (float)(2 + i % 2);
-    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 2 * rows, rows, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(ON_DEVICE(float, 2 * rows, pairs), totals)));
+    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 2 * rows, rows, CUDAOPS_ARG(NULL),
+                            CUDAOPS_ARGS(ON_DEVICE(float, 2 * rows, pairs), totals)));
     for (size_t row = 0; row < rows; row++)
         HOLDS(totals[row] == 5);
 }
@@ -238,7 +313,8 @@ TEST(empty_segments_and_more_rows_than_a_grid_has, ON_ALL)
 TEST(bad_offsets_are_refused_in_any_memory, ON_ALL)
 {
     enum { N = 100000 };
-    static const int64_t bad[][4] = {{0, 50000, 40000, N}, {0, 1, 2, N + 1}, {-1, 0, 1, 2}, {0, INT64_MAX, INT64_MIN, 5}, {N, 0, N, 0}, {0, 1, 2, -1}};
+    static const int64_t bad[][4] = {{0, 50000, 40000, N},         {0, 1, 2, N + 1}, {-1, 0, 1, 2},
+                                     {0, INT64_MAX, INT64_MIN, 5}, {N, 0, N, 0},     {0, 1, 2, -1}};
     const int32_t negative[] = {-5, -4, -3, -2};
     const int64_t good[] = {0, 50000, 50000, N};
     const cudaops_kernel *sum = builtin("sum_f32");
@@ -249,14 +325,20 @@ TEST(bad_offsets_are_refused_in_any_memory, ON_ALL)
         OK(cudaops_fill(ctx, 3, -1.0F, out));
         for (size_t k = 0; k < COUNT_OF(bad); k++) {
             const int64_t *offsets = memory_of(kind, sizeof bad[k], bad[k]);
-            INVALID(cudaops_run_segments(ctx, sum, N, 3, CUDAOPS_ARG(offsets), CUDAOPS_ARGS(x, out)), "offsets");
-            cudaops_status status = cudaops_run_segments(stream, sum, N, 3, CUDAOPS_ARG(offsets), CUDAOPS_ARGS(x, out));
+            INVALID(cudaops_run_segments(ctx, sum, N, 3, CUDAOPS_ARG(offsets), CUDAOPS_ARGS(x, out)),
+                    "offsets");
+            cudaops_status status =
+                cudaops_run_segments(stream, sum, N, 3, CUDAOPS_ARG(offsets), CUDAOPS_ARGS(x, out));
             INVALID(status == CUDAOPS_OK ? cudaops_wait(stream) : status, "offsets");
         }
-        INVALID(cudaops_run_segments(ctx, sum, N, 3, CUDAOPS_ARG((int32_t *)memory_of(kind, sizeof negative, negative)), CUDAOPS_ARGS(x, out)), "offsets");
+        INVALID(cudaops_run_segments(ctx, sum, N, 3,
+                                     CUDAOPS_ARG((int32_t *)memory_of(kind, sizeof negative, negative)),
+                                     CUDAOPS_ARGS(x, out)),
+                "offsets");
         OK(cudaops_copy(ctx, found, out, sizeof found));
         HOLDS(found[0] == -1 && found[2] == -1);
-        OK(cudaops_run_segments(stream, sum, N, 3, CUDAOPS_ARG((int64_t *)memory_of(kind, sizeof good, good)), CUDAOPS_ARGS(x, found)));
+        OK(cudaops_run_segments(stream, sum, N, 3, CUDAOPS_ARG((int64_t *)memory_of(kind, sizeof good, good)),
+                                CUDAOPS_ARGS(x, found)));
         HOLDS(found[0] == 50000 && found[1] == 0 && found[2] == 50000);
     }
 }
@@ -265,10 +347,13 @@ TEST(bad_batches_and_segments_name_the_cause, ON_ALL)
 {
     const cudaops_kernel *sum = builtin("sum_i64");
     int64_t x[4] = {1, 2, 3, 4}, out[4] = {0, 2, 4};
-    const cudaops_arg tasks[] = {CUDAOPS_ARG(x), CUDAOPS_ARG(out), CUDAOPS_ARG((int64_t *)NULL), CUDAOPS_ARG(out + 1)};
+    const cudaops_arg tasks[] = {CUDAOPS_ARG(x), CUDAOPS_ARG(out), CUDAOPS_ARG((int64_t *)NULL),
+                                 CUDAOPS_ARG(out + 1)};
     INVALID(cudaops_run_segments(ctx, sum, 4, 3, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, out)), "equal rows");
-    INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG((void *)out), CUDAOPS_ARGS(x, out + 3)), "32 or 64-bit");
-    INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG(out), CUDAOPS_ARGS(x, out + 2)), "out overlaps offsets");
+    INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG((void *)out), CUDAOPS_ARGS(x, out + 3)),
+            "32 or 64-bit");
+    INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG(out), CUDAOPS_ARGS(x, out + 2)),
+            "out overlaps offsets");
     INVALID(cudaops_run_segments(ctx, sum, 4, 4, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, x)), "out overlaps x");
     INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG(NULL), 2, NULL), "args");
     INVALID(cudaops_run_batch(ctx, sum, 2, (const size_t[]){4, 1}, 2, tasks), "task 1: x is NULL");
@@ -276,7 +361,8 @@ TEST(bad_batches_and_segments_name_the_cause, ON_ALL)
     INVALID(cudaops_run_batch(ctx, sum, SIZE_MAX, (const size_t[]){4}, 2, tasks), "limit");
     if (SIZE_MAX > UINT32_MAX) {
         INVALID(cudaops_run_batch(ctx, sum, 2, (const size_t[]){4, SIZE_MAX}, 2, tasks), "limit");
-        INVALID(cudaops_run_segments(ctx, sum, 0, SIZE_MAX, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, out)), "limit");
+        INVALID(cudaops_run_segments(ctx, sum, 0, SIZE_MAX, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, out)),
+                "limit");
     }
     HOLDS(out[0] == 0 && out[1] == 2);
 }
@@ -290,16 +376,22 @@ TEST(overlap_across_tasks_is_decided_exactly, ON_CPU)
     uint64_t state = 7;
     int refused = 0, rounds = 6000;
     for (int round = 0; round < rounds; round++) {
-        size_t tasks = 1 + random_below(&state, TASKS), lengths[TASKS], starts[TASKS][2], steps[TASKS][2], owner[ELEMENTS] = {0};
+        size_t tasks = 1 + random_below(&state, TASKS), lengths[TASKS], starts[TASKS][2], steps[TASKS][2],
+               owner[ELEMENTS] = {0};
         cudaops_arg args[TASKS][3];
         bool columns = round % 3 == 0, clash = false;
         for (size_t t = 0; t < tasks; t++) {
             lengths[t] = random_below(&state, columns ? 14 : 6);
             bool in_place = round % 5 == 0 || random_below(&state, 4) == 0;
             for (int side = 0; side < 2; side++) {
-                starts[t][side] = in_place && side ? starts[t][0] : random_below(&state, columns ? 700 : 3000);
-                steps[t][side] = in_place && side ? steps[t][0] : columns ? 250 : round % 3 == 1 ? 1 : 1 + random_below(&state, 40);
-                args[t][1 + side] = CUDAOPS_STRIDED(memory + starts[t][side], steps[t][side] * sizeof *memory);
+                starts[t][side] =
+                    in_place && side ? starts[t][0] : random_below(&state, columns ? 700 : 3000);
+                steps[t][side] = in_place && side ? steps[t][0]
+                                 : columns        ? 250
+                                 : round % 3 == 1 ? 1
+                                                  : 1 + random_below(&state, 40);
+                args[t][1 + side] =
+                    CUDAOPS_STRIDED(memory + starts[t][side], steps[t][side] * sizeof *memory);
             }
             args[t][0] = CUDAOPS_ARG(&one);
             for (size_t i = 0; i < lengths[t]; i++) {
@@ -312,7 +404,8 @@ TEST(overlap_across_tasks_is_decided_exactly, ON_CPU)
             for (size_t i = 0; i < lengths[t] && !exactly; i++)
                 clash |= owner[starts[t][0] + i * steps[t][0]] != 0;
         }
-        GIVES(cudaops_run_batch(ctx, builtin("scale_f32"), tasks, lengths, 3, args[0]), clash ? CUDAOPS_ERROR_INVALID : CUDAOPS_OK, clash ? "of task" : "");
+        GIVES(cudaops_run_batch(ctx, builtin("scale_f32"), tasks, lengths, 3, args[0]),
+              clash ? CUDAOPS_ERROR_INVALID : CUDAOPS_OK, clash ? "of task" : "");
         refused += clash;
     }
     HOLDS(refused > rounds / 10 && refused < rounds * 9 / 10);
@@ -322,7 +415,8 @@ TEST(overlap_across_tasks_is_decided_exactly, ON_CPU)
 TEST(each_column_of_a_wide_matrix_is_a_task, ON_FAST)
 {
     enum { COLUMNS = 200000, HEIGHT = 3 };
-    float *matrix = memory_of(CUDAOPS_MEMORY_PINNED, sizeof(float) * COLUMNS * HEIGHT, NULL), *values = ON_HOST(float, COLUMNS);
+    float *matrix = memory_of(CUDAOPS_MEMORY_PINNED, sizeof(float) * COLUMNS * HEIGHT, NULL),
+          *values = ON_HOST(float, COLUMNS);
     size_t *lengths = ON_HOST(size_t, COLUMNS);
     cudaops_arg *args = ON_HOST(cudaops_arg, 2 * COLUMNS);
     for (size_t column = 0; column < COLUMNS; column++) {

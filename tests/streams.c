@@ -9,7 +9,8 @@ TEST(queued_calls_pass_scalars_and_results_in_order, ON_ALL)
 {
     enum { N = 100000 };
     cudaops_context *stream = new_stream();
-    int64_t *x = cudaops_alloc(stream, CUDAOPS_MEMORY_DEVICE, N, sizeof *x), *factor = ON_DEVICE(int64_t, 1, NULL);
+    int64_t *x = cudaops_alloc(stream, CUDAOPS_MEMORY_DEVICE, N, sizeof *x),
+            *factor = ON_DEVICE(int64_t, 1, NULL);
     int64_t *totals = memory_of(CUDAOPS_MEMORY_PINNED, 2 * sizeof *totals, NULL), on_stack = 1;
     OK(cudaops_run(stream, builtin("fill_i64"), N, CUDAOPS_ARGS(&on_stack, x)));
     on_stack = 99; /* it was copied */
@@ -28,7 +29,8 @@ TEST(queued_calls_pass_scalars_and_results_in_order, ON_ALL)
 TEST(wait_gives_the_first_queued_fault_once, ON_ALL)
 {
     cudaops_context *stream = new_stream(), *other;
-    int32_t *x = ON_DEVICE(int32_t, 2, ((const int32_t[]){INT32_MAX, 1})), *out = ON_DEVICE(int32_t, 2, NULL), least;
+    int32_t *x = ON_DEVICE(int32_t, 2, ((const int32_t[]){INT32_MAX, 1})), *out = ON_DEVICE(int32_t, 2, NULL),
+            least;
     OK(cudaops_add(stream, 2, x, x, out));
     OK(cudaops_min(stream, 0, x, out));
     OK(cudaops_min(stream, 2, x, &least)); /* a blocking call has its own status */
@@ -218,7 +220,8 @@ static void *hammer(void *seed)
         size_t n = 1 + random_below(&state, round % 5 ? 9000 : LONGEST), place;
         double step = (double)random_below(&state, 1000) + 1;
         OK(cudaops_iota(ctx, n, step, step, x));
-        OK(round % 2 ? cudaops_sum(ctx, n, x, &total) : cudaops_run(ctx, shared_kernel, n, CUDAOPS_ARGS(x, &total)));
+        OK(round % 2 ? cudaops_sum(ctx, n, x, &total)
+                     : cudaops_run(ctx, shared_kernel, n, CUDAOPS_ARGS(x, &total)));
         OK(cudaops_argmax(ctx, n, x, &place));
         HOLDS(total == step * (double)n * (double)(n + 1) / 2 && place == n - 1);
     }

@@ -16,7 +16,8 @@ static void check_against_mpfr(size_t n, const double *x, const double *y, bool 
         }
         OK(run_both_ways(builtin("sum_f32"), n, CUDAOPS_ARGS(narrow, &sum)));
         OK(run_both_ways(builtin("dot_f32"), n, CUDAOPS_ARGS(narrow, narrow + n, &dot)));
-        OK(run_both_ways(builtin("summarize_f32"), n, CUDAOPS_ARGS(narrow, &s.sum, &s.mean, &s.variance, &s.min, &s.max)));
+        OK(run_both_ways(builtin("summarize_f32"), n,
+                         CUDAOPS_ARGS(narrow, &s.sum, &s.mean, &s.variance, &s.min, &s.max)));
         SAME(sum, expected.sum);
         SAME(dot, expected.dot);
         free(narrow);
@@ -24,7 +25,8 @@ static void check_against_mpfr(size_t n, const double *x, const double *y, bool 
         double sum, dot;
         OK(run_both_ways(builtin("sum_f64"), n, CUDAOPS_ARGS(x, &sum)));
         OK(run_both_ways(builtin("dot_f64"), n, CUDAOPS_ARGS(x, y, &dot)));
-        OK(run_both_ways(builtin("summarize_f64"), n, CUDAOPS_ARGS(x, &s.sum, &s.mean, &s.variance, &s.min, &s.max)));
+        OK(run_both_ways(builtin("summarize_f64"), n,
+                         CUDAOPS_ARGS(x, &s.sum, &s.mean, &s.variance, &s.min, &s.max)));
         SAME(sum, expected.sum);
         SAME(dot, expected.dot);
     }
@@ -67,7 +69,8 @@ TEST(every_spread_of_exponents_matches_mpfr, ON_EACH_ISA)
             int top = (int)random_below(&state, single ? 250 : 2070) - (single ? 123 : 1047);
             draw(&state, DATA_UNIFORM, single, N, x);
             for (size_t i = 0; i < N; i++) {
-                x[i] = ldexp(copysign(1, spread % 2 ? x[i] : 1) - x[i] / 4, top - 1 - (i % 97 == 50 ? spread : 0));
+                x[i] = ldexp(copysign(1, spread % 2 ? x[i] : 1) - x[i] / 4,
+                             top - 1 - (i % 97 == 50 ? spread : 0));
                 x[i] = single ? (float)x[i] : x[i];
             }
             check_against_mpfr(N, x, x, single);
@@ -78,13 +81,17 @@ TEST(every_spread_of_exponents_matches_mpfr, ON_EACH_ISA)
 TEST(ties_and_the_edges_of_the_range_round_correctly, ON_EACH_ISA | ON_REFERENCE)
 {
     for (int single = 0; single < 2; single++) {
-        double most = single ? FLT_MAX : DBL_MAX, least = single ? FLT_TRUE_MIN : DBL_TRUE_MIN, normal = single ? FLT_MIN : DBL_MIN;
+        double most = single ? FLT_MAX : DBL_MAX, least = single ? FLT_TRUE_MIN : DBL_TRUE_MIN,
+               normal = single ? FLT_MIN : DBL_MIN;
         double epsilon = single ? FLT_EPSILON : DBL_EPSILON;
-        const double values[] = {1, 1 + epsilon, 2 - epsilon, most, most / 2, 4 * normal, 0x1p31, 0x1p32 * (1 + epsilon)};
+        const double values[] = {1,        1 + epsilon, 2 - epsilon, most,
+                                 most / 2, 4 * normal,  0x1p31,      0x1p32 * (1 + epsilon)};
         for (size_t v = 0; v < COUNT_OF(values); v++)
             for (int variant = 0; variant < 12; variant++) {
-                double sign = variant % 2 ? -1 : 1, half = ldexp(epsilon, ilogb(values[v]) - 1) * (variant / 2 % 2 ? -1 : 1);
-                const double x[] = {most, sign * values[v], sign * half, least * (variant / 4 - 1), -most}, ones[] = {1, 1, 1, 1, 1};
+                double sign = variant % 2 ? -1 : 1,
+                       half = ldexp(epsilon, ilogb(values[v]) - 1) * (variant / 2 % 2 ? -1 : 1);
+                const double x[] = {most, sign * values[v], sign * half, least * (variant / 4 - 1), -most},
+                             ones[] = {1, 1, 1, 1, 1};
                 check_against_mpfr(COUNT_OF(x), x, ones, single);
                 check_against_mpfr(3, x + 1, ones, single);
             }
@@ -102,7 +109,8 @@ TEST(nan_and_infinities_in_every_place, ON_EACH_ISA | ON_REFERENCE)
     for (int single = 0; single < 2; single++)
         for (size_t a = 0; a < COUNT_OF(values); a++)
             for (size_t b = 0; b < COUNT_OF(values); b++) {
-                check_against_mpfr(2, (const double[]){values[a], values[b]}, (const double[]){2, -1}, single);
+                check_against_mpfr(2, (const double[]){values[a], values[b]}, (const double[]){2, -1},
+                                   single);
                 check_against_mpfr(1, &values[a], &values[b], single);
             }
 }
@@ -137,7 +145,8 @@ TEST(accumulators_merge_in_any_split_to_the_same_words, ON_ALL)
         for (size_t start = 0, length; start < N; start += length) {
             cudaops_accumulator part = {{0}};
             length = random_below(&state, N - start + 1);
-            OK(run_both_ways(builtin("accumulate_dot_f64"), length, CUDAOPS_ARGS(x + start, y + start, &part)));
+            OK(run_both_ways(builtin("accumulate_dot_f64"), length,
+                             CUDAOPS_ARGS(x + start, y + start, &part)));
             cudaops_accumulator_merge(&merged, &part);
             for (int k = 0; k < CUDAOPS_ACCUMULATOR_WORDS; k++)
                 added.words[k] += part.words[k];
@@ -175,8 +184,13 @@ TEST(the_accumulator_has_its_documented_layout, ON_ALL)
         double value;
         cudaops_accumulator words;
     } saved[] = {
-        {0, {{0}}}, {1, {{[68] = 1}}}, {-0x100000002.8p0, {{[67] = -INT64_C(0x80000000), -2, -1}}}, {DBL_TRUE_MIN, {{[34] = 1 << 14}}},
-        {NAN, {{[137] = 1}}}, {INFINITY, {{[138] = 1}}}, {-INFINITY, {{[139] = 1}}},
+        {0, {{0}}},
+        {1, {{[68] = 1}}},
+        {-0x100000002.8p0, {{[67] = -INT64_C(0x80000000), -2, -1}}},
+        {DBL_TRUE_MIN, {{[34] = 1 << 14}}},
+        {NAN, {{[137] = 1}}},
+        {INFINITY, {{[138] = 1}}},
+        {-INFINITY, {{[139] = 1}}},
     };
     for (size_t k = 0; k < COUNT_OF(saved); k++) {
         cudaops_accumulator acc = {{0}};

@@ -9,7 +9,8 @@ TEST(every_builtin_matches_the_reference, ON_EACH_ISA | ON_AUTO)
     sweep.choices.device = device;
     sweep.choices.seed = strcmp(device, "auto") == 0 ? 2 : 1;
     OK(sweep_run(&sweep));
-    EXPECT(sweep.failed == 0 && sweep.passed > 10000, "%zu cases failed and %zu passed", sweep.failed, sweep.passed);
+    EXPECT(sweep.failed == 0 && sweep.passed > 10000, "%zu cases failed and %zu passed", sweep.failed,
+           sweep.passed);
 }
 
 /* Returns the report. */
@@ -38,7 +39,8 @@ TEST(planted_kernels_are_caught_and_can_be_repeated, ON_FAST)
         {"sub_f32", "float x[], const float y[], float out[]", "out = x - y; x = 0"},
     };
     for (size_t k = 0; k < COUNT_OF(plants); k++) {
-        struct sweep sweep = {.choices = NO_CHOICES, .planted = compiled(plants[k].parameters, plants[k].body)};
+        struct sweep sweep = {.choices = NO_CHOICES,
+                              .planted = compiled(plants[k].parameters, plants[k].body)};
         sweep.choices.op = plants[k].builtin;
         char *report = sweep_planted(&sweep);
         const char *repeat = strstr(report, "--case ");
@@ -59,7 +61,9 @@ static void *huge_array(size_t size)
 {
     cudaops_device opened;
     OK(cudaops_device_of(ctx, &opened));
-    void *p = SIZE_MAX > UINT32_MAX && past_32_bits * size < opened.memory_bytes / 2 ? cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, past_32_bits, size) : NULL;
+    void *p = SIZE_MAX > UINT32_MAX && past_32_bits * size < opened.memory_bytes / 2
+                  ? cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, past_32_bits, size)
+                  : NULL;
     if (!p)
         skip("too little memory for 2^32 elements");
     return p;
@@ -70,7 +74,10 @@ TEST(a_kernel_sums_bytes_past_32_bits, ON_FAST)
     uint8_t *x = huge_array(1);
     uint64_t total, place;
     OK(cudaops_run(ctx, compiled("uint8_t x[]", "x = 1"), past_32_bits, CUDAOPS_ARGS(x)));
-    OK(cudaops_run(ctx, compiled("const uint8_t x[], uint64_t *total, uint64_t *place", "total = sum(x); place = argmax(x + (i >= 4294967298))"), past_32_bits, CUDAOPS_ARGS(x, &total, &place)));
+    OK(cudaops_run(ctx,
+                   compiled("const uint8_t x[], uint64_t *total, uint64_t *place",
+                            "total = sum(x); place = argmax(x + (i >= 4294967298))"),
+                   past_32_bits, CUDAOPS_ARGS(x, &total, &place)));
     HOLDS(total == 4294967301 && place == 4294967298);
     OK(cudaops_free(ctx, x));
 }
@@ -107,8 +114,10 @@ TEST(long_sums_of_full_mantissas_carry_in_time, ON_FAST)
     const float f = -0x1.fffffep8F;
     const double d = 0x1.fffffffffffffp0;
     double sums[5];
-    OK(cudaops_run(ctx, compiled("float f, double d, double *a, double *b, double *c, double *e, double *v", "a = sum(f); b = sum(d); c = dot(f, -f); e = dot(d, d); v = variance(f)"), n,
-                   CUDAOPS_ARGS(&f, &d, &sums[0], &sums[1], &sums[2], &sums[3], &sums[4])));
+    OK(cudaops_run(ctx,
+                   compiled("float f, double d, double *a, double *b, double *c, double *e, double *v",
+                            "a = sum(f); b = sum(d); c = dot(f, -f); e = dot(d, d); v = variance(f)"),
+                   n, CUDAOPS_ARGS(&f, &d, &sums[0], &sums[1], &sums[2], &sums[3], &sums[4])));
     SAME(sums[0], (double)f * (double)n);
     SAME(sums[1], d * (double)n);
     SAME(sums[2], -(double)f * f * (double)n);

@@ -18,7 +18,8 @@ int main(int argc, char **argv)
         FIND(cudaops_sum_f64);
         FIND(cudaops_free);
         double *x = call_cudaops_alloc(NULL, CUDAOPS_MEMORY_DEVICE, N, sizeof *x), total;
-        if (call_cudaops_fill_f64(NULL, N, round, x) || call_cudaops_sum_f64(NULL, N, x, &total) || call_cudaops_free(NULL, x) || total != (double)round * N)
+        if (call_cudaops_fill_f64(NULL, N, round, x) || call_cudaops_sum_f64(NULL, N, x, &total) ||
+            call_cudaops_free(NULL, x) || total != (double)round * N)
             errx(1, "round %d failed", round);
         dlclose(library);
     }

@@ -77,9 +77,11 @@ static void check_nist_set(const char *name, size_t count, double sum, double na
     OK(cudaops_sum(ctx, n, narrow, &found));
     SAME(summary.sum, sum);
     SAME(found, narrow_sum);
-    /* The certified values describe the decimal data, to 15 digits. Reading it moves each value by half an ulp. */
+    /* The certified values describe the decimal data, to 15 digits. Reading it moves each value by half an
+     * ulp. */
     EXPECT(fabs(summary.mean / mean - 1) < 2e-15, "%s: the mean is %.17g", name, summary.mean);
-    EXPECT(fabs(sqrt(summary.variance) - deviation) < 5e-15 * deviation + 0x1p-53 * fabs(mean), "%s: the variance is %.17g", name, summary.variance);
+    EXPECT(fabs(sqrt(summary.variance) - deviation) < 5e-15 * deviation + 0x1p-53 * fabs(mean),
+           "%s: the variance is %.17g", name, summary.variance);
 }
 
 TEST(nist_summary_statistics, ON_EVERY)

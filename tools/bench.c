@@ -36,10 +36,12 @@ static void fill(struct bench *bench, const cudaops_parameter *parameter, char *
 {
     static double sample[SAMPLE_ELEMENTS];
     size_t done = bench->n < SAMPLE_ELEMENTS ? bench->n : SAMPLE_ELEMENTS, size = parameter->size;
-    random_fill(&seed, parameter->type >= CUDAOPS_TYPE_F32 ? DATA_UNIFORM : DATA_DIGITS, parameter->type, done, sample);
+    random_fill(&seed, parameter->type >= CUDAOPS_TYPE_F32 ? DATA_UNIFORM : DATA_DIGITS, parameter->type,
+                done, sample);
     require(cudaops_copy(bench->ctx, array, sample, done * size));
     for (; done < bench->n; done *= 2)
-        require(cudaops_copy(bench->ctx, array + done * size, array, (done < bench->n - done ? done : bench->n - done) * size));
+        require(cudaops_copy(bench->ctx, array + done * size, array,
+                             (done < bench->n - done ? done : bench->n - done) * size));
 }
 
 /* 1, unless an iota of n would then overflow. */
@@ -83,27 +85,36 @@ int command_bench(const struct choices *choices)
     cudaops_device device;
     struct bench bench = {.ctx = open_chosen(choices, &device)};
     int memory = choices->memory == ANY ? CUDAOPS_MEMORY_DEVICE : choices->memory;
-    bench.n = choices->size != ANY ? (size_t)choices->size : (size_t)1 << (device.gpu >= 0 && memory <= CUDAOPS_MEMORY_MANAGED ? 26 : 24);
+    bench.n = choices->size != ANY
+                  ? (size_t)choices->size
+                  : (size_t)1 << (device.gpu >= 0 && memory <= CUDAOPS_MEMORY_MANAGED ? 26 : 24);
     if (bench.n == 0)
         errx(EXIT_TROUBLE, "--size must be at least 1 to be timed");
     for (int k = 0; k < ARRAYS; k++)
         if (!(bench.arrays[k] = memory_allocate(bench.ctx, memory, bench.n * sizeof(double))))
-            errx(EXIT_TROUBLE, "cannot allocate %d arrays of %zu doubles in %s memory; lower --size", ARRAYS, bench.n, memory_names[memory]);
+            errx(EXIT_TROUBLE, "cannot allocate %d arrays of %zu doubles in %s memory; lower --size", ARRAYS,
+                 bench.n, memory_names[memory]);
 
     fill(&bench, &(cudaops_parameter){.type = CUDAOPS_TYPE_F64, .size = sizeof(double)}, bench.arrays[0], 0);
     double copy_speed = 2.0 * (double)bench.n * sizeof(double) / median_seconds(copy, &bench) / 1e9;
     if (choices->json)
-        printf("{\"device\": \"%s\", \"n\": %zu, \"memory\": \"%s\", \"copy_gb_per_s\": %.6g, \"results\": [", device.id, bench.n, memory_names[memory], copy_speed);
+        printf("{\"device\": \"%s\", \"n\": %zu, \"memory\": \"%s\", \"copy_gb_per_s\": %.6g, \"results\": [",
+               device.id, bench.n, memory_names[memory], copy_speed);
     else
-        printf("%s, %s: %zu elements in %s memory\nA copy moves %.1f GB/s, read plus written.\n\n%-16s %12s %10s %8s\n", device.id, device.name, bench.n, memory_names[memory], copy_speed, "built-in", "time (us)", "GB/s", "of copy");
+        printf("%s, %s: %zu elements in %s memory\nA copy moves %.1f GB/s, read plus written.\n\n%-16s %12s "
+               "%10s %8s\n",
+               device.id, device.name, bench.n, memory_names[memory], copy_speed, "built-in", "time (us)",
+               "GB/s", "of copy");
 
     const char *name, *separator = "";
     for (size_t index = 0; (name = cudaops_builtin_name(index)); index++) {
         if (!is_chosen(choices, name))
             continue;
-        double bytes = prepare(&bench, name), seconds = median_seconds(run, &bench), speed = bytes / seconds / 1e9;
+        double bytes = prepare(&bench, name), seconds = median_seconds(run, &bench),
+               speed = bytes / seconds / 1e9;
         if (choices->json)
-            printf("%s\n  {\"name\": \"%s\", \"seconds\": %.6g, \"gb_per_s\": %.6g, \"share_of_copy\": %.4g}", separator, name, seconds, speed, speed / copy_speed);
+            printf("%s\n  {\"name\": \"%s\", \"seconds\": %.6g, \"gb_per_s\": %.6g, \"share_of_copy\": %.4g}",
+                   separator, name, seconds, speed, speed / copy_speed);
         else
             printf("%-16s %12.2f %10.1f %7.0f%%\n", name, seconds * 1e6, speed, 100 * speed / copy_speed);
         separator = ",";

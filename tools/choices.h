@@ -13,15 +13,19 @@ enum { STRATEGIES = CUDAOPS_STRATEGY_WARP_SHUFFLE + 1 };
 extern const char *const memory_names[MEMORY_KINDS], *const strategy_names[STRATEGIES];
 
 struct choices {
-    const char *device;   /* NULL: the default */
+    const char *device;    /* NULL: the default */
     const char *op, *type; /* NULL: all */
-    int memory, strategy; /* or ANY, as are the numbers that follow */
+    int memory, strategy;  /* or ANY, as are the numbers that follow */
     int64_t size, blocks, threads, only_case;
     uint64_t seed;
     bool full, json;
 };
 
-#define NO_CHOICES {.memory = ANY, .strategy = ANY, .size = ANY, .blocks = ANY, .threads = ANY, .only_case = ANY, .seed = 1}
+#define NO_CHOICES                                                                                           \
+    {                                                                                                        \
+        .memory = ANY, .strategy = ANY, .size = ANY, .blocks = ANY, .threads = ANY, .only_case = ANY,        \
+        .seed = 1                                                                                            \
+    }
 
 /* Whether a built-in, such as "sum_f32", has the chosen operation and type. */
 bool is_chosen(const struct choices *choices, const char *builtin);

@@ -7,10 +7,12 @@ static void print_device(const cudaops_device *device)
 {
     printf("%-8s %s\n         ", device->id, device->name);
     if (device->gpu >= 0)
-        printf("compute capability %d.%d, %u multiprocessors, ", device->compute_capability / 10, device->compute_capability % 10, device->processors);
+        printf("compute capability %d.%d, %u multiprocessors, ", device->compute_capability / 10,
+               device->compute_capability % 10, device->processors);
     else
         printf("%u threads, ", device->processors);
-    printf("%.1f GiB of memory, %.0f MiB of cache\n", (double)device->memory_bytes / (1 << 30), (double)device->cache_bytes / (1 << 20));
+    printf("%.1f GiB of memory, %.0f MiB of cache\n", (double)device->memory_bytes / (1 << 30),
+           (double)device->cache_bytes / (1 << 20));
 
     cudaops_context *ctx = NULL;
     if (cudaops_open(device->id, &ctx) != CUDAOPS_OK)

@@ -11,9 +11,10 @@ static const struct rung {
     cudaops_strategy strategy;
     unsigned blocks, threads;
 } rungs[] = {
-    {CUDAOPS_STRATEGY_SERIAL, 1, 1}, {CUDAOPS_STRATEGY_CHUNKED, 1, 1024}, {CUDAOPS_STRATEGY_INTERLEAVED, 1, 1024},
-    {CUDAOPS_STRATEGY_INTERLEAVED, 32, 256}, {CUDAOPS_STRATEGY_SHARED_SERIAL, 32, 256}, {CUDAOPS_STRATEGY_SHARED_TREE, 32, 256},
-    {CUDAOPS_STRATEGY_WARP_SHUFFLE, 32, 256}, {CUDAOPS_STRATEGY_TUNED, 0, 0},
+    {CUDAOPS_STRATEGY_SERIAL, 1, 1},           {CUDAOPS_STRATEGY_CHUNKED, 1, 1024},
+    {CUDAOPS_STRATEGY_INTERLEAVED, 1, 1024},   {CUDAOPS_STRATEGY_INTERLEAVED, 32, 256},
+    {CUDAOPS_STRATEGY_SHARED_SERIAL, 32, 256}, {CUDAOPS_STRATEGY_SHARED_TREE, 32, 256},
+    {CUDAOPS_STRATEGY_WARP_SHUFFLE, 32, 256},  {CUDAOPS_STRATEGY_TUNED, 0, 0},
 };
 enum { RUNGS = sizeof rungs / sizeof *rungs, BAR = 32 };
 
@@ -48,7 +49,10 @@ static void print_json(const struct climb *climb, const cudaops_device *device)
 {
     printf("{\"device\": \"%s\", \"n\": %zu, \"results\": [", device->id, climb->n);
     for (int r = 0; r < RUNGS; r++) {
-        printf("%s\n  {\"strategy\": \"%s\", \"blocks\": %u, \"threads\": %u, \"seconds\": %.6g, \"span_seconds\": ", r ? "," : "", strategy_names[rungs[r].strategy], rungs[r].blocks, rungs[r].threads, climb->seconds[r]);
+        printf("%s\n  {\"strategy\": \"%s\", \"blocks\": %u, \"threads\": %u, \"seconds\": %.6g, "
+               "\"span_seconds\": ",
+               r ? "," : "", strategy_names[rungs[r].strategy], rungs[r].blocks, rungs[r].threads,
+               climb->seconds[r]);
         printf(device->gpu >= 0 ? "%.6g}" : "null}", climb->spans[r]);
     }
     puts("\n]}");
@@ -61,15 +65,20 @@ static void print_table(const struct climb *climb, const cudaops_device *device)
         slowest = fmax(slowest, climb->seconds[r]);
         fastest = fmin(fastest, climb->seconds[r]);
     }
-    printf("%s, %s: the sum of the cubes of %zu digits\n%s\n\n%-14s %10s %11s %11s  time, on a log scale\n", device->id, device->name, climb->n,
-           device->gpu >= 0 ? "The span runs from the first block's start to the last block's end." : "The CPU runs every rung the same way, and has no blocks to span.",
+    printf("%s, %s: the sum of the cubes of %zu digits\n%s\n\n%-14s %10s %11s %11s  time, on a log scale\n",
+           device->id, device->name, climb->n,
+           device->gpu >= 0 ? "The span runs from the first block's start to the last block's end."
+                            : "The CPU runs every rung the same way, and has no blocks to span.",
            "strategy", "shape", "call (us)", "span (us)");
     for (int r = 0; r < RUNGS; r++) {
         char shape[32], span[32];
-        snprintf(shape, sizeof shape, rungs[r].threads ? "%u x %u" : "its own", rungs[r].blocks, rungs[r].threads);
+        snprintf(shape, sizeof shape, rungs[r].threads ? "%u x %u" : "its own", rungs[r].blocks,
+                 rungs[r].threads);
         snprintf(span, sizeof span, device->gpu >= 0 ? "%.1f" : "-", climb->spans[r] * 1e6);
-        printf("%-14s %10s %11.1f %11s  ", strategy_names[rungs[r].strategy], shape, climb->seconds[r] * 1e6, span);
-        for (long k = lround(BAR * log(2 * climb->seconds[r] / fastest) / log(2 * slowest / fastest)); k > 0; k--)
+        printf("%-14s %10s %11.1f %11s  ", strategy_names[rungs[r].strategy], shape, climb->seconds[r] * 1e6,
+               span);
+        for (long k = lround(BAR * log(2 * climb->seconds[r] / fastest) / log(2 * slowest / fastest)); k > 0;
+             k--)
             putchar('#');
         putchar('\n');
     }
@@ -88,7 +97,8 @@ int command_ladder(const struct choices *choices)
         climb.total = -1;
         sum(&climb);
         if (climb.total != climb.expected)
-            errx(EXIT_MISMATCH, "%s gave %lld, not %lld", strategy_names[rungs[r].strategy], (long long)climb.total, (long long)climb.expected);
+            errx(EXIT_MISMATCH, "%s gave %lld, not %lld", strategy_names[rungs[r].strategy],
+                 (long long)climb.total, (long long)climb.expected);
         climb.seconds[r] = median_seconds(sum, &climb);
         if (device.gpu >= 0) {
             require(cudaops_span_start(climb.stream));

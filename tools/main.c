@@ -25,11 +25,21 @@ static const char usage[] =
     "M is device, managed, pinned or malloc; N may be written as 2^20. See cudaops(1).\n";
 
 static const struct option options[] = {
-    {"device", required_argument, NULL, 'd'}, {"op", required_argument, NULL, 'o'}, {"type", required_argument, NULL, 't'},
-    {"memory", required_argument, NULL, 'm'}, {"size", required_argument, NULL, 'n'}, {"strategy", required_argument, NULL, 'S'},
-    {"blocks", required_argument, NULL, 'B'}, {"threads", required_argument, NULL, 'T'}, {"seed", required_argument, NULL, 's'},
-    {"case", required_argument, NULL, 'c'}, {"full", no_argument, NULL, 'f'}, {"json", no_argument, NULL, 'j'},
-    {"help", no_argument, NULL, 'h'}, {"version", no_argument, NULL, 'V'}, {NULL, 0, NULL, 0},
+    {"device", required_argument, NULL, 'd'},
+    {"op", required_argument, NULL, 'o'},
+    {"type", required_argument, NULL, 't'},
+    {"memory", required_argument, NULL, 'm'},
+    {"size", required_argument, NULL, 'n'},
+    {"strategy", required_argument, NULL, 'S'},
+    {"blocks", required_argument, NULL, 'B'},
+    {"threads", required_argument, NULL, 'T'},
+    {"seed", required_argument, NULL, 's'},
+    {"case", required_argument, NULL, 'c'},
+    {"full", no_argument, NULL, 'f'},
+    {"json", no_argument, NULL, 'j'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {NULL, 0, NULL, 0},
 };
 
 static const struct command {
@@ -68,7 +78,8 @@ static int64_t read_number(const char *option, const char *text, int64_t least, 
     if (power)
         value = value >= 0 && value < 63 ? 1LL << value : -1;
     if (errno || end == digits || *end || value < least || value > most)
-        errx(EXIT_TROUBLE, "--%s takes a number from %lld to %lld, not '%s'", option, (long long)least, (long long)most, text);
+        errx(EXIT_TROUBLE, "--%s takes a number from %lld to %lld, not '%s'", option, (long long)least,
+             (long long)most, text);
     return value;
 }
 
@@ -138,7 +149,8 @@ static void read_option(struct choices *choices, const struct option *option)
 static const struct command *find_command(int count, char **words)
 {
     for (size_t k = 0; k < sizeof commands / sizeof *commands; k++)
-        if (count == (commands[k].second ? 2 : 1) && strcmp(words[0], commands[k].name) == 0 && (count == 1 || strcmp(words[1], commands[k].second) == 0))
+        if (count == (commands[k].second ? 2 : 1) && strcmp(words[0], commands[k].name) == 0 &&
+            (count == 1 || strcmp(words[1], commands[k].second) == 0))
             return &commands[k];
     if (count)
         warnx("unknown command '%s%s%s'", words[0], count > 1 ? " " : "", count > 1 ? words[1] : "");
@@ -152,7 +164,8 @@ static void require_builtin(const struct choices *choices)
     for (size_t index = 0; (name = cudaops_builtin_name(index)); index++)
         if (is_chosen(choices, name))
             return;
-    errx(EXIT_TROUBLE, "no built-in has --op %s and --type %s; see cudaops(7)", choices->op ? choices->op : "(any)", choices->type ? choices->type : "(any)");
+    errx(EXIT_TROUBLE, "no built-in has --op %s and --type %s; see cudaops(7)",
+         choices->op ? choices->op : "(any)", choices->type ? choices->type : "(any)");
 }
 
 int main(int argc, char **argv)
@@ -168,7 +181,8 @@ int main(int argc, char **argv)
     const struct command *command = find_command(argc - optind, argv + optind);
     for (int k = 0; options[k].name; k++)
         if (given[k] && !strchr(command->options, options[k].val))
-            errx(EXIT_TROUBLE, "--%s is not an option of this command; try 'cudaops --help'", options[k].name);
+            errx(EXIT_TROUBLE, "--%s is not an option of this command; try 'cudaops --help'",
+                 options[k].name);
     require_builtin(&choices);
 
     int status = command->run(&choices);

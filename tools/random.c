@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stdbool.h>
 
-const char *const data_names[DATA_KINDS] = {"digits", "uniform", "wide", "cancelling", "tiny", "huge", "special", "rising"};
+const char *const data_names[DATA_KINDS] = {"digits", "uniform", "wide",    "cancelling",
+                                            "tiny",   "huge",    "special", "rising"};
 
 uint64_t random_next(uint64_t *state)
 {
@@ -15,11 +16,15 @@ uint64_t random_next(uint64_t *state)
     return z ^ z >> 31;
 }
 
-size_t random_below(uint64_t *state, size_t bound) { return (size_t)(random_next(state) % bound); }
+size_t random_below(uint64_t *state, size_t bound)
+{
+    return (size_t)(random_next(state) % bound);
+}
 
 static double random_real(uint64_t *state, enum data data, bool single, size_t i, size_t n)
 {
-    int top = single ? FLT_MAX_EXP : DBL_MAX_EXP, bottom = single ? FLT_MIN_EXP - FLT_MANT_DIG : DBL_MIN_EXP - DBL_MANT_DIG;
+    int top = single ? FLT_MAX_EXP : DBL_MAX_EXP,
+        bottom = single ? FLT_MIN_EXP - FLT_MANT_DIG : DBL_MIN_EXP - DBL_MANT_DIG;
     double unit = (double)((int64_t)random_next(state) / 1024) * 0x1p-53;
     switch (data) {
     case DATA_DIGITS:
@@ -31,7 +36,9 @@ static double random_real(uint64_t *state, enum data data, bool single, size_t i
     case DATA_HUGE:
         return (single ? FLT_MAX : DBL_MAX) * (random_below(state, 4) ? unit : copysign(1, unit));
     case DATA_SPECIAL:
-        return random_below(state, n + 2) >= 2 ? copysign(0, unit) : random_below(state, 4) ? copysign(INFINITY, unit) : copysign(NAN, unit);
+        return random_below(state, n + 2) >= 2 ? copysign(0, unit)
+               : random_below(state, 4)        ? copysign(INFINITY, unit)
+                                               : copysign(NAN, unit);
     case DATA_RISING:
         return (double)(i - i % 3) * 0.1 - 1000;
     default:
@@ -68,12 +75,16 @@ void random_fill(uint64_t *state, enum data data, cudaops_type type, size_t n, v
         bool mirrored = data == DATA_CANCELLING && i >= n / 2 && i - n / 2 < paired;
         enum data kind = data == DATA_CANCELLING && i >= paired ? DATA_UNIFORM : data;
         if (type == CUDAOPS_TYPE_F32)
-            ((float *)out)[i] = mirrored ? -((float *)out)[i - n / 2] : (float)random_real(state, kind, true, i, n);
+            ((float *)out)[i] =
+                mirrored ? -((float *)out)[i - n / 2] : (float)random_real(state, kind, true, i, n);
         else if (type == CUDAOPS_TYPE_F64)
-            ((double *)out)[i] = mirrored ? -((double *)out)[i - n / 2] : random_real(state, kind, false, i, n);
+            ((double *)out)[i] =
+                mirrored ? -((double *)out)[i - n / 2] : random_real(state, kind, false, i, n);
         else if (type == CUDAOPS_TYPE_I32)
-            ((int32_t *)out)[i] = mirrored ? ~((int32_t *)out)[i - n / 2] : (int32_t)random_integer(state, kind, 32, i);
+            ((int32_t *)out)[i] =
+                mirrored ? ~((int32_t *)out)[i - n / 2] : (int32_t)random_integer(state, kind, 32, i);
         else
-            ((int64_t *)out)[i] = mirrored ? ~((int64_t *)out)[i - n / 2] : random_integer(state, kind, 64, i);
+            ((int64_t *)out)[i] =
+                mirrored ? ~((int64_t *)out)[i - n / 2] : random_integer(state, kind, 64, i);
     }
 }

@@ -1,4 +1,5 @@
-/* The sweep behind `cudaops verify` and the test suite: numbered trials, each made from the seed and its number. */
+/* The sweep behind `cudaops verify` and the test suite: numbered trials, each made from the seed and its
+ * number. */
 #ifndef CUDAOPS_TOOLS_SWEEP_H
 #define CUDAOPS_TOOLS_SWEEP_H
 

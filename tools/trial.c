@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-
 enum { GUARD_BYTES = 256, POISON = 0xa5, SINE_ULPS = 4 };
 
 /* Where an argument lies in its buffer. */
@@ -50,7 +49,10 @@ __attribute__((format(printf, 2, 3))) static bool complain(struct rig *rig, cons
     return false;
 }
 
-static bool succeeds(struct rig *rig, cudaops_status status) { return status == CUDAOPS_OK || complain(rig, "%s", cudaops_last_error()); }
+static bool succeeds(struct rig *rig, cudaops_status status)
+{
+    return status == CUDAOPS_OK || complain(rig, "%s", cudaops_last_error());
+}
 
 static bool reserve(struct rig *rig, struct buffer *buffer, int memory, size_t bytes)
 {
@@ -60,13 +62,15 @@ static bool reserve(struct rig *rig, struct buffer *buffer, int memory, size_t b
     memory_free(rig->ctx, memory, buffer->start);
     buffer->start = memory_allocate(rig->ctx, memory, bytes);
     buffer->bytes = buffer->start ? bytes : 0;
-    return buffer->start || complain(rig, "cannot allocate %zu bytes of %s memory", bytes, memory_names[memory]);
+    return buffer->start ||
+           complain(rig, "cannot allocate %zu bytes of %s memory", bytes, memory_names[memory]);
 }
 
 uint64_t ulps_apart(cudaops_type type, const void *a, const void *b)
 {
     bool single = type == CUDAOPS_TYPE_F32, nan[2];
-    uint64_t sign = UINT64_C(1) << (single ? 31 : 63), infinity = single ? 0x7f800000 : UINT64_C(0x7ff) << 52, rank[2];
+    uint64_t sign = UINT64_C(1) << (single ? 31 : 63), infinity = single ? 0x7f800000 : UINT64_C(0x7ff) << 52,
+             rank[2];
     for (int k = 0; k < 2; k++) {
         uint32_t narrow = 0;
         uint64_t bits = 0;
@@ -80,7 +84,8 @@ uint64_t ulps_apart(cudaops_type type, const void *a, const void *b)
     return rank[0] > rank[1] ? rank[0] - rank[1] : rank[1] - rank[0];
 }
 
-static bool same_element(const struct trial *trial, const cudaops_parameter *parameter, const char *a, const char *b)
+static bool same_element(const struct trial *trial, const cudaops_parameter *parameter, const char *a,
+                         const char *b)
 {
     if (parameter->type != CUDAOPS_TYPE_F32 && parameter->type != CUDAOPS_TYPE_F64)
         return memcmp(a, b, parameter->size) == 0;
@@ -92,7 +97,9 @@ static bool prepare(struct rig *rig, const struct trial *trial, size_t a, const 
 {
     const cudaops_parameter *parameter = layout->parameter;
     struct buffer *expected = &rig->expected[a], *tested = &rig->tested[a][trial->memory[a]];
-    if (!reserve(rig, expected, MEMORY_MALLOC, layout->bytes) || !reserve(rig, &rig->found, MEMORY_MALLOC, layout->bytes) || !reserve(rig, tested, trial->memory[a], layout->bytes))
+    if (!reserve(rig, expected, MEMORY_MALLOC, layout->bytes) ||
+        !reserve(rig, &rig->found, MEMORY_MALLOC, layout->bytes) ||
+        !reserve(rig, tested, trial->memory[a], layout->bytes))
         return false;
     memset(expected->start, POISON, layout->bytes);
     uint64_t state = trial->seed + a;
@@ -105,13 +112,15 @@ static bool prepare(struct rig *rig, const struct trial *trial, size_t a, const 
     } else if (parameter->read) {
         random_fill(&state, trial->data, parameter->type, layout->count, rig->found.start);
         for (size_t i = 0; i < layout->count; i++)
-            memcpy(expected->start + layout->first + i * layout->stride, rig->found.start + i * parameter->size, parameter->size);
+            memcpy(expected->start + layout->first + i * layout->stride,
+                   rig->found.start + i * parameter->size, parameter->size);
     }
     return succeeds(rig, cudaops_copy(rig->ctx, tested->start, expected->start, layout->bytes));
 }
 
 /* `specified`: whether the outputs have defined values. The bytes around them always have. */
-static bool compare(struct rig *rig, const struct trial *trial, size_t a, const struct layout *layout, bool written, bool specified)
+static bool compare(struct rig *rig, const struct trial *trial, size_t a, const struct layout *layout,
+                    bool written, bool specified)
 {
     const char *expected = rig->expected[a].start, *name = layout->parameter->name;
     char *found = rig->found.start;
@@ -125,31 +134,41 @@ static bool compare(struct rig *rig, const struct trial *trial, size_t a, const 
             unsigned long long bits[2] = {0};
             memcpy(&bits[0], found + at, size < 8 ? size : 8);
             memcpy(&bits[1], expected + at, size < 8 ? size : 8);
-            return complain(rig, "%s[%zu] has bits %#llx, but the reference's are %#llx", name, i, bits[0], bits[1]);
+            return complain(rig, "%s[%zu] has bits %#llx, but the reference's are %#llx", name, i, bits[0],
+                            bits[1]);
         }
         memcpy(found + at, expected + at, size);
     }
     for (size_t at = 0; at < layout->bytes; at++)
         if (found[at] != expected[at])
-            return complain(rig, "byte %td from the start of %s is no output, but has changed", (ptrdiff_t)(at - layout->first), name);
+            return complain(rig, "byte %td from the start of %s is no output, but has changed",
+                            (ptrdiff_t)(at - layout->first), name);
     return true;
 }
 
-static void lay_out(const struct trial *trial, size_t count, const cudaops_parameter parameters[], struct layout layouts[])
+static void lay_out(const struct trial *trial, size_t count, const cudaops_parameter parameters[],
+                    struct layout layouts[])
 {
     size_t input = count;
     for (size_t a = 0; a < count; a++) {
         const cudaops_parameter *parameter = &parameters[a];
         bool array = parameter->role == CUDAOPS_ROLE_ARRAY;
-        struct layout layout = {parameter, array ? trial->n : 1, GUARD_BYTES + trial->offset[a] * parameter->size, trial->step[a] * parameter->size, 0, a};
+        struct layout layout = {parameter,
+                                array ? trial->n : 1,
+                                GUARD_BYTES + trial->offset[a] * parameter->size,
+                                trial->step[a] * parameter->size,
+                                0,
+                                a};
         layout.bytes = layout.first + layout.count * layout.stride + GUARD_BYTES;
-        layouts[a] = trial->in_place && array && parameter->written && input < count ? layouts[input] : layout;
+        layouts[a] =
+            trial->in_place && array && parameter->written && input < count ? layouts[input] : layout;
         if (array && input == count)
             input = a;
     }
 }
 
-static cudaops_status run_tested(struct rig *rig, const struct trial *trial, size_t count, const cudaops_arg args[])
+static cudaops_status run_tested(struct rig *rig, const struct trial *trial, size_t count,
+                                 const cudaops_arg args[])
 {
     if (!trial->queued)
         return cudaops_run(rig->ctx, trial->tested, trial->n, count, args);
@@ -175,7 +194,8 @@ bool trial_passes(struct rig *rig, const struct trial *trial)
         if (owner == a && !prepare(rig, trial, a, layout))
             return false;
         written[owner] |= parameters[a].written;
-        expected_args[a] = (cudaops_arg){rig->expected[owner].start + layout->first, parameters[a].type, trial->step[owner] > 1, (ptrdiff_t)layout->stride};
+        expected_args[a] = (cudaops_arg){rig->expected[owner].start + layout->first, parameters[a].type,
+                                         trial->step[owner] > 1, (ptrdiff_t)layout->stride};
         tested_args[a] = expected_args[a];
         tested_args[a].address = rig->tested[owner][trial->memory[owner]].start + layout->first;
     }
@@ -185,9 +205,11 @@ bool trial_passes(struct rig *rig, const struct trial *trial)
         return false;
     cudaops_status found = run_tested(rig, trial, count, tested_args);
     if (found != expected)
-        return complain(rig, "the status is \"%s\", but the reference's is \"%s\" (%s)", cudaops_strerror(found), cudaops_strerror(expected), cudaops_last_error());
+        return complain(rig, "the status is \"%s\", but the reference's is \"%s\" (%s)",
+                        cudaops_strerror(found), cudaops_strerror(expected), cudaops_last_error());
     for (size_t a = 0; a < count; a++)
-        if (layouts[a].owner == a && !compare(rig, trial, a, &layouts[a], written[a], expected != CUDAOPS_ERROR_ARITHMETIC))
+        if (layouts[a].owner == a &&
+            !compare(rig, trial, a, &layouts[a], written[a], expected != CUDAOPS_ERROR_ARITHMETIC))
             return false;
     return true;
 }

@@ -14,8 +14,9 @@ struct trial {
     enum data data;
     uint64_t seed;
     int memory[MAX_ARGUMENTS];
-    size_t offset[MAX_ARGUMENTS], step[MAX_ARGUMENTS]; /* in elements: past an aligned address, and between two */
-    bool in_place; /* an output array is the first input */
+    size_t offset[MAX_ARGUMENTS],
+        step[MAX_ARGUMENTS]; /* in elements: past an aligned address, and between two */
+    bool in_place;           /* an output array is the first input */
     bool queued;
     cudaops_strategy strategy;
     unsigned blocks, threads;

@@ -13,7 +13,8 @@ int command_verify(const struct choices *choices)
     printf("Verifying %s, %s, with seed %" PRIu64 "\n", device.id, device.name, choices->seed);
     fflush(stdout);
 
-    struct sweep sweep = {.choices = *choices, .report = stdout, .progress = isatty(STDERR_FILENO) ? stderr : NULL};
+    struct sweep sweep = {
+        .choices = *choices, .report = stdout, .progress = isatty(STDERR_FILENO) ? stderr : NULL};
     sweep.choices.device = device.id;
     require(sweep_run(&sweep));
     if (!sweep.passed && !sweep.failed)

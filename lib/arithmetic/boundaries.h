@@ -1,7 +1,7 @@
 /* Where segments start, and how to share them out evenly.
  *
- * Work is measured along one line on which each row takes `weight` and then its elements. Cutting that line into
- * equal parts balances any mix of long, short and empty rows. */
+ * Work is measured along one line on which each row takes `weight` and then its elements. Cutting that line
+ * into equal parts balances any mix of long, short and empty rows. */
 #ifndef CUDAOPS_BOUNDARIES_H
 #define CUDAOPS_BOUNDARIES_H
 
@@ -14,27 +14,48 @@ struct boundaries {
     int type;
 };
 
-/* A negative offset comes out above any limit. */
+struct bounds {
+    uint64_t start, end;
+};
+
+/* Two offsets, loaded together. A negative one comes out above any limit. */
+PORTABLE struct bounds offset_pair(const struct boundaries *of, uint64_t first, uint64_t second)
+{
+    int64_t a = (int64_t)first * of->stride, b = (int64_t)second * of->stride;
+    struct bounds pair = {(uint64_t)a, (uint64_t)b};
+    if (of->type == TYPE_i32 || of->type == TYPE_u32) {
+        uint64_t sign = of->type == TYPE_i32 ? 0x80000000 : 0;
+        pair.start = (*(const uint32_t *)(of->offsets + a) ^ sign) - sign;
+        pair.end = (*(const uint32_t *)(of->offsets + b) ^ sign) - sign;
+    } else if (of->offsets) {
+        pair.start = *(const uint64_t *)(of->offsets + a);
+        pair.end = *(const uint64_t *)(of->offsets + b);
+    }
+    return pair;
+}
+
 PORTABLE uint64_t row_start(const struct boundaries *of, uint64_t row)
 {
-    int64_t at = (int64_t)row * of->stride;
-    if (!of->offsets)
-        return (uint64_t)at;
-    if (of->type == TYPE_i32 || of->type == TYPE_u32) {
-        uint32_t offset = *(const uint32_t *)(of->offsets + at);
-        return of->type == TYPE_i32 ? (uint64_t)(int64_t)(int32_t)offset : offset;
-    }
-    return *(const uint64_t *)(of->offsets + at);
+    return offset_pair(of, row, row).start;
+}
+
+PORTABLE struct bounds row_bounds(const struct boundaries *of, uint64_t row)
+{
+    return offset_pair(of, row, row + 1);
 }
 
 PORTABLE bool row_is_valid(const struct boundaries *of, uint64_t row, uint64_t limit)
 {
-    uint64_t start = row_start(of, row), end = row_start(of, row + 1);
-    return (start <= end) & (end <= limit);
+    struct bounds bounds = row_bounds(of, row);
+    return (bounds.start <= bounds.end) & (bounds.end <= limit);
 }
 
 /* Where a row begins on the line. The line ends at the position of row `rows`. */
-PORTABLE uint64_t row_position(const struct boundaries *of, uint64_t row) { return row_start(of, row) - row_start(of, 0) + row * of->weight; }
+PORTABLE uint64_t row_position(const struct boundaries *of, uint64_t row)
+{
+    struct bounds before = offset_pair(of, 0, row);
+    return before.end - before.start + row * of->weight;
+}
 
 /* The first row that begins at or after a position; `rows` if none does. */
 PORTABLE uint64_t row_from(const struct boundaries *of, uint64_t position)

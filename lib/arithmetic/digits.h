@@ -12,10 +12,16 @@ enum { SPECIAL_NAN, SPECIAL_PLUS, SPECIAL_MINUS, SPECIAL_COUNT };
 
 /* Each count covers the largest term times 2^40 elements. */
 enum {
-    DIGITS_INTEGER = 4, DIGITS_INTEGER_PRODUCT = 6,
-    DIGITS_F32 = 11, DIGITS_F32_PRODUCT = 20, BASE_F32 = -150,
-    DIGITS_F64 = 68, DIGITS_F64_PRODUCT = 134, BASE_F64 = -1075,
-    DIGITS_ACCUMULATOR = 137, BASE_ACCUMULATOR = -2176
+    DIGITS_INTEGER = 4,
+    DIGITS_INTEGER_PRODUCT = 6,
+    DIGITS_F32 = 11,
+    DIGITS_F32_PRODUCT = 20,
+    BASE_F32 = -150,
+    DIGITS_F64 = 68,
+    DIGITS_F64_PRODUCT = 134,
+    BASE_F64 = -1075,
+    DIGITS_ACCUMULATOR = 137,
+    BASE_ACCUMULATOR = -2176
 };
 
 struct format {
@@ -58,7 +64,10 @@ PORTABLE void digits_add_product(int64_t *words, int position, bool negative, ui
 }
 
 /* x is not finite. */
-PORTABLE int special_of(double x) { return x != x ? SPECIAL_NAN : x > 0 ? SPECIAL_PLUS : SPECIAL_MINUS; }
+PORTABLE int special_of(double x)
+{
+    return x != x ? SPECIAL_NAN : x > 0 ? SPECIAL_PLUS : SPECIAL_MINUS;
+}
 
 /* A double as +-mantissa * 2^(position + BASE_F64). */
 struct unpacked {
@@ -162,7 +171,8 @@ PORTABLE_OUTLINE struct magnitude digits_magnitude(int64_t *digits, const int64_
 
 /* Adds a sum into a public accumulator, and leaves that in the one form that its value has: every digit
  * carries the sign of the whole, or the one word that is set counts a NaN or an infinity. */
-PORTABLE_OUTLINE void digits_accumulate(int64_t *accumulator, const int64_t *words, struct format format, int64_t *work)
+PORTABLE_OUTLINE void digits_accumulate(int64_t *accumulator, const int64_t *words, struct format format,
+                                        int64_t *work)
 {
     struct magnitude m = digits_magnitude(work, words, format.count);
     int offset = format.base - BASE_ACCUMULATOR;

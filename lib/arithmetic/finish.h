@@ -7,10 +7,27 @@
 
 /* What a pass keeps. The first three keep digits; the others a key, or a struct ranked. REDUCE_WORDS takes
  * its elements as the words of an accumulator. */
-enum reducer_kind { REDUCE_SUM, REDUCE_PRODUCTS, REDUCE_WORDS, REDUCE_MIN, REDUCE_MAX, REDUCE_ARGMIN, REDUCE_ARGMAX };
+enum reducer_kind {
+    REDUCE_SUM,
+    REDUCE_PRODUCTS,
+    REDUCE_WORDS,
+    REDUCE_MIN,
+    REDUCE_MAX,
+    REDUCE_ARGMIN,
+    REDUCE_ARGMAX
+};
 
 /* What the kernel's text asks for. */
-enum reduction { RESULT_SUM, RESULT_DOT, RESULT_MIN, RESULT_MAX, RESULT_ARGMIN, RESULT_ARGMAX, RESULT_MEAN, RESULT_VARIANCE };
+enum reduction {
+    RESULT_SUM,
+    RESULT_DOT,
+    RESULT_MIN,
+    RESULT_MAX,
+    RESULT_ARGMIN,
+    RESULT_ARGMAX,
+    RESULT_MEAN,
+    RESULT_VARIANCE
+};
 
 /* How to finish one result. The last three are offsets into the state's words. */
 struct recipe {
@@ -45,7 +62,8 @@ PORTABLE void store_bits(void *to, int type, uint64_t bits)
 
 PORTABLE bool integer_fits(int type, bool negative, uint64_t magnitude)
 {
-    return negative ? type_is_signed(type) && magnitude - 1 <= type_limit(type) : magnitude <= type_limit(type);
+    return negative ? type_is_signed(type) && magnitude - 1 <= type_limit(type)
+                    : magnitude <= type_limit(type);
 }
 
 PORTABLE unsigned store_integer(void *to, int type, bool negative, uint64_t magnitude)
@@ -95,7 +113,8 @@ PORTABLE uint64_t empty_bits(struct recipe recipe)
 }
 
 /* Stores one result of a pass over n elements, and returns its faults. `work` takes WORK_WORDS. */
-PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *state, uint64_t n, int64_t *work)
+PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *state, uint64_t n,
+                                int64_t *work)
 {
     const int64_t *words = state + recipe.word;
     struct format format = format_of(recipe.term_type, recipe.reduction == RESULT_DOT);
@@ -122,7 +141,9 @@ PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *s
         store_bits(to, recipe.type, round_sum(words, format, n, recipe.type, work));
         return 0;
     case RESULT_VARIANCE:
-        store_bits(to, recipe.type, round_variance(words, format.count, state + recipe.squares, format_of(recipe.term_type, true), n, recipe.type, work));
+        store_bits(to, recipe.type,
+                   round_variance(words, format.count, state + recipe.squares,
+                                  format_of(recipe.term_type, true), n, recipe.type, work));
         return 0;
     case RESULT_MIN:
     case RESULT_MAX:

@@ -7,14 +7,18 @@
 
 #include "portable.h"
 
-PORTABLE bool product_overflows_i32(int32_t a, int32_t b, int32_t wrapped) { return (int64_t)a * b != wrapped; }
+PORTABLE bool product_overflows_i32(int32_t a, int32_t b, int32_t wrapped)
+{
+    return (int64_t)a * b != wrapped;
+}
 
 PORTABLE bool product_overflows_i64(int64_t a, int64_t b, int64_t wrapped)
 {
 #ifdef __CUDACC__
     return (a != (int32_t)a || b != (int32_t)b) && __mul64hi(a, b) != wrapped >> 63;
 #else
-    /* Wrapping moves a product by 2^64 or more, which doubles see; and unlike a 128-bit product they vectorise. */
+    /* Wrapping moves a product by 2^64 or more, which doubles see; and unlike a 128-bit product they
+     * vectorise. */
     return fabs((double)a * (double)b - (double)wrapped) > 0x1p62;
 #endif
 }

@@ -45,14 +45,43 @@ typedef float c_f32;
 typedef double c_f64;
 
 /* The values of cudaops_type. */
-enum type { TYPE_none, TYPE_b8, TYPE_i8, TYPE_u8, TYPE_i16, TYPE_u16, TYPE_i32, TYPE_u32, TYPE_i64, TYPE_u64, TYPE_f32, TYPE_f64, TYPE_accumulator, TYPE_COUNT };
+enum type {
+    TYPE_none,
+    TYPE_b8,
+    TYPE_i8,
+    TYPE_u8,
+    TYPE_i16,
+    TYPE_u16,
+    TYPE_i32,
+    TYPE_u32,
+    TYPE_i64,
+    TYPE_u64,
+    TYPE_f32,
+    TYPE_f64,
+    TYPE_accumulator,
+    TYPE_COUNT
+};
 
 /* Why a call did not simply succeed. Several may be set at once. */
-enum fault { FAULT_OVERFLOW = 1, FAULT_DIVISION = 2, FAULT_SHIFT = 4, FAULT_RANGE = 8, FAULT_RESULT = 16, FAULT_EMPTY = 32, FAULT_OFFSETS = 64 };
+enum fault {
+    FAULT_OVERFLOW = 1,
+    FAULT_DIVISION = 2,
+    FAULT_SHIFT = 4,
+    FAULT_RANGE = 8,
+    FAULT_RESULT = 16,
+    FAULT_EMPTY = 32,
+    FAULT_OFFSETS = 64
+};
 
-PORTABLE bool type_is_float(int type) { return type == TYPE_f32 || type == TYPE_f64; }
+PORTABLE bool type_is_float(int type)
+{
+    return type == TYPE_f32 || type == TYPE_f64;
+}
 
-PORTABLE bool type_is_signed(int type) { return type == TYPE_i8 || type == TYPE_i16 || type == TYPE_i32 || type == TYPE_i64; }
+PORTABLE bool type_is_signed(int type)
+{
+    return type == TYPE_i8 || type == TYPE_i16 || type == TYPE_i32 || type == TYPE_i64;
+}
 
 /* For every type but the accumulator. */
 PORTABLE int type_bits(int type)
@@ -68,8 +97,13 @@ PORTABLE uint64_t type_limit(int type)
     return type == TYPE_b8 ? 1 : ~(uint64_t)0 >> (64 - type_bits(type) + type_is_signed(type));
 }
 
-#define DEFINE_REINTERPRET(name, To, From) \
-    PORTABLE To name(From from) { To to; memcpy(&to, &from, sizeof to); return to; }
+#define DEFINE_REINTERPRET(name, To, From)                                                                   \
+    PORTABLE To name(From from)                                                                              \
+    {                                                                                                        \
+        To to;                                                                                               \
+        memcpy(&to, &from, sizeof to);                                                                       \
+        return to;                                                                                           \
+    }
 DEFINE_REINTERPRET(bits_of_f32, uint32_t, float)
 DEFINE_REINTERPRET(bits_of_f64, uint64_t, double)
 DEFINE_REINTERPRET(f32_of_bits, float, uint32_t)
@@ -98,6 +132,9 @@ PORTABLE uint64_t multiply_high(uint64_t a, uint64_t b)
 #endif
 }
 
-PORTABLE uint64_t magnitude_of(int64_t x) { return x < 0 ? 0 - (uint64_t)x : (uint64_t)x; }
+PORTABLE uint64_t magnitude_of(int64_t x)
+{
+    return x < 0 ? 0 - (uint64_t)x : (uint64_t)x;
+}
 
 #endif

@@ -5,13 +5,23 @@
 
 #include "digits.h"
 
-PORTABLE uint64_t infinity_bits(int type) { return type == TYPE_f32 ? 0x7f800000 : 0x7ff0000000000000; }
+PORTABLE uint64_t infinity_bits(int type)
+{
+    return type == TYPE_f32 ? 0x7f800000 : 0x7ff0000000000000;
+}
 
-PORTABLE uint64_t nan_bits(int type) { return type == TYPE_f32 ? 0x7fc00000 : 0x7ff8000000000000; }
+PORTABLE uint64_t nan_bits(int type)
+{
+    return type == TYPE_f32 ? 0x7fc00000 : 0x7ff8000000000000;
+}
 
-PORTABLE uint64_t sign_bit(int type) { return (uint64_t)1 << (type_bits(type) - 1); }
+PORTABLE uint64_t sign_bit(int type)
+{
+    return (uint64_t)1 << (type_bits(type) - 1);
+}
 
-/* Rounds leading * 2^exponent. The top bit of `leading` is set, and its last bit stands for all that follow. */
+/* Rounds leading * 2^exponent. The top bit of `leading` is set, and its last bit stands for all that follow.
+ */
 PORTABLE uint64_t round_leading(uint64_t leading, int exponent, bool negative, int type)
 {
     int precision = type == TYPE_f32 ? 24 : 53, bias = type == TYPE_f32 ? 127 : 1023;
@@ -51,7 +61,8 @@ PORTABLE uint64_t divide_step(uint64_t *remainder, uint64_t digit, uint64_t divi
 }
 
 /* Rounds the words' value over (first * second). `work` takes format.count words, and may be `words`. */
-PORTABLE_OUTLINE uint64_t round_quotient(const int64_t *words, struct format format, uint64_t first, uint64_t second, int type, int64_t *work)
+PORTABLE_OUTLINE uint64_t round_quotient(const int64_t *words, struct format format, uint64_t first,
+                                         uint64_t second, int type, int64_t *work)
 {
     struct magnitude m = digits_magnitude(work, words, format.count);
     if (m.low == m.high)
@@ -76,7 +87,8 @@ PORTABLE_OUTLINE uint64_t round_quotient(const int64_t *words, struct format for
 }
 
 /* The sum over `divisor`, with its NaN and infinities. */
-PORTABLE uint64_t round_sum(const int64_t *words, struct format format, uint64_t divisor, int type, int64_t *work)
+PORTABLE uint64_t round_sum(const int64_t *words, struct format format, uint64_t divisor, int type,
+                            int64_t *work)
 {
     const int64_t *seen = words + format.count;
     if (seen[SPECIAL_NAN] || (seen[SPECIAL_PLUS] && seen[SPECIAL_MINUS]))
@@ -90,7 +102,8 @@ PORTABLE uint64_t round_sum(const int64_t *words, struct format format, uint64_t
 enum { NUMERATOR_EXTRA = 4, WORK_WORDS = 2 * DIGITS_F64_PRODUCT + NUMERATOR_EXTRA };
 
 /* The sample variance, (n * squares - sum^2) / (n * (n - 1)). The squares' base is twice the sum's. */
-PORTABLE_OUTLINE uint64_t round_variance(const int64_t *sum, int sum_count, const int64_t *squares, struct format format, uint64_t n, int type, int64_t *work)
+PORTABLE_OUTLINE uint64_t round_variance(const int64_t *sum, int sum_count, const int64_t *squares,
+                                         struct format format, uint64_t n, int type, int64_t *work)
 {
     const int64_t *seen = sum + sum_count;
     if (n < 2 || seen[SPECIAL_NAN] || seen[SPECIAL_PLUS] || seen[SPECIAL_MINUS])

@@ -14,7 +14,8 @@ static cudaops_status interpret(const struct call *call, struct piece *piece, vo
         return CUDAOPS_OK;
     struct interpreter interpreter;
     float_mode mode = float_mode_enter();
-    cudaops_status status = interpreter_start(&interpreter, call->kernel, program, call->arguments, piece->count);
+    cudaops_status status =
+        interpreter_start(&interpreter, call->kernel, program, call->arguments, piece->count);
     if (status == CUDAOPS_OK)
         interpreter_run(&interpreter, piece->first, piece->count, piece->first, piece->state);
     float_mode_leave(mode);
@@ -35,7 +36,8 @@ cudaops_status cpu_run(cudaops_context *ctx, const struct call *call)
 {
     const struct program *program;
     TRY(program_of(call->kernel, &program));
-    return slicer_run(call, cpu_piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret, (void *)program);
+    return slicer_run(call, cpu_piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret,
+                      (void *)program);
 }
 
 const struct backend cpu_backend = {"cpu", cpu_run, cpu_run_rows};

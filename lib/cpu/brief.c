@@ -49,10 +49,14 @@ static bool sum_integers(const int32_t *x, int count, int64_t *to)
 
 static bool is_plain_sum(struct recipe recipe)
 {
-    return recipe.reduction == RESULT_SUM && (recipe.term_type == TYPE_f32 ? type_is_float(recipe.type) : recipe.term_type == TYPE_f64 ? recipe.type == TYPE_f64 : recipe.term_type == TYPE_i32 && recipe.type == TYPE_i64);
+    return recipe.reduction == RESULT_SUM &&
+           (recipe.term_type == TYPE_f32   ? type_is_float(recipe.type)
+            : recipe.term_type == TYPE_f64 ? recipe.type == TYPE_f64
+                                           : recipe.term_type == TYPE_i32 && recipe.type == TYPE_i64);
 }
 
-bool brief_results(const struct interpreter *interpreter, size_t first_row, size_t rows, const uint16_t starts[], bool undecided[])
+bool brief_results(const struct interpreter *interpreter, size_t first_row, size_t rows,
+                   const uint16_t starts[], bool undecided[])
 {
     const cudaops_kernel *kernel = interpreter->kernel;
     bool plain = starts[rows] > 0;
@@ -68,9 +72,12 @@ bool brief_results(const struct interpreter *interpreter, size_t first_row, size
         for (size_t row = 0; row < rows; row++) {
             int start = starts[row], count = starts[row + 1] - start;
             void *to = element_at(&results, first_row + row);
-            bool done = count <= LONGEST && (recipe.term_type == TYPE_f32 ? sum_floats((const float *)terms + start, count, to, recipe.type)
-                                           : recipe.term_type == TYPE_f64 ? sum_doubles((const double *)terms + start, count, to)
-                                                                          : sum_integers((const int32_t *)terms + start, count, to));
+            bool done =
+                count <= LONGEST &&
+                (recipe.term_type == TYPE_f32
+                     ? sum_floats((const float *)terms + start, count, to, recipe.type)
+                 : recipe.term_type == TYPE_f64 ? sum_doubles((const double *)terms + start, count, to)
+                                                : sum_integers((const int32_t *)terms + start, count, to));
             any |= undecided[row] |= !done;
         }
     }

@@ -4,8 +4,9 @@
 
 #include "cpu/interpreter.h"
 
-/* Stores what results it can of the tile's segments, which are entries `first_row` on. Sets `undecided` for each
- * segment that it leaves, and returns whether there is any. */
-bool brief_results(const struct interpreter *interpreter, size_t first_row, size_t rows, const uint16_t starts[], bool undecided[]);
+/* Stores what results it can of the tile's segments, which are entries `first_row` on. Sets `undecided` for
+ * each segment that it leaves, and returns whether there is any. */
+bool brief_results(const struct interpreter *interpreter, size_t first_row, size_t rows,
+                   const uint16_t starts[], bool undecided[]);
 
 #endif

@@ -20,14 +20,16 @@ static void repeat(char *to, const void *value, size_t size, size_t count)
         memcpy(&half, value, 4);
         pattern = half * UINT64_C(0x100000001);
     } else {
-        pattern = size == 2 ? *(const uint16_t *)value * UINT64_C(0x1000100010001) : *(const uint8_t *)value * UINT64_C(0x101010101010101);
+        pattern = size == 2 ? *(const uint16_t *)value * UINT64_C(0x1000100010001)
+                            : *(const uint8_t *)value * UINT64_C(0x101010101010101);
     }
     const uint64_t line[8] = {pattern, pattern, pattern, pattern, pattern, pattern, pattern, pattern};
     for (size_t at = 0; at < count * size; at += sizeof line)
         memcpy(to + at, line, sizeof line);
 }
 
-static void run_leaf(struct interpreter *interpreter, const struct node *node, char *out, size_t count, size_t i)
+static void run_leaf(struct interpreter *interpreter, const struct node *node, char *out, size_t count,
+                     size_t i)
 {
     if (node->operation == OP_index && interpreter->indices) {
         memcpy(out, interpreter->indices, count * sizeof(int64_t));
@@ -43,16 +45,20 @@ static void run_leaf(struct interpreter *interpreter, const struct node *node, c
     }
 }
 
-static inline void run_step(struct interpreter *interpreter, const struct step *step, char *out, size_t count, size_t i)
+static inline void run_step(struct interpreter *interpreter, const struct step *step, char *out, size_t count,
+                            size_t i)
 {
     char **slots = interpreter->slots;
     if (step->run)
-        interpreter->faults |= step->run(out, slots[step->operands[0]], slots[step->operands[1]], slots[step->operands[2]], count);
+        interpreter->faults |= step->run(out, slots[step->operands[0]], slots[step->operands[1]],
+                                         slots[step->operands[2]], count);
     else
         run_leaf(interpreter, step->node, out, count, i);
 }
 
-cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_kernel *kernel, const struct program *program, const struct argument arguments[], size_t longest)
+cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_kernel *kernel,
+                                 const struct program *program, const struct argument arguments[],
+                                 size_t longest)
 {
     *interpreter = (struct interpreter){.kernel = kernel, .program = program, .arguments = arguments};
     size_t slots = (size_t)program->slots, buffer_bytes = slots * (program->tile * sizeof(double) + 64);
@@ -63,7 +69,8 @@ cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_
     for (int slot = 0; slot < program->slots; slot++)
         interpreter->slots[slot] = buffer_of(interpreter, slot);
     for (int s = 0; s < program->uniform_steps; s++)
-        run_step(interpreter, &program->steps[s], interpreter->slots[program->steps[s].out], longest < program->tile ? longest : program->tile, 0);
+        run_step(interpreter, &program->steps[s], interpreter->slots[program->steps[s].out],
+                 longest < program->tile ? longest : program->tile, 0);
     return CUDAOPS_OK;
 }
 
@@ -86,16 +93,19 @@ static inline bool compute(struct interpreter *interpreter, size_t first, size_t
     bool direct = program->direct && output->stride == output->size && !interpreter->streaming;
     for (int s = program->uniform_steps; s < program->step_count; s++) {
         bool last = s == program->step_count - 1;
-        run_step(interpreter, &program->steps[s], direct && last ? element_at(output, first) : slots[program->steps[s].out], count, i);
+        run_step(interpreter, &program->steps[s],
+                 direct && last ? element_at(output, first) : slots[program->steps[s].out], count, i);
     }
     return direct;
 }
 
-void interpreter_reduce(const struct interpreter *interpreter, size_t from, size_t count, size_t i, int64_t *state)
+void interpreter_reduce(const struct interpreter *interpreter, size_t from, size_t count, size_t i,
+                        int64_t *state)
 {
     for (int r = 0; r < interpreter->kernel->reducer_count; r++) {
         const struct reducer_step *step = &interpreter->program->reducers[r];
-        step->run(state + step->word, interpreter_terms(interpreter, r, 0, from), step->operands[1] == NONE ? NULL : interpreter_terms(interpreter, r, 1, from), count, i);
+        step->run(state + step->word, interpreter_terms(interpreter, r, 0, from),
+                  step->operands[1] == NONE ? NULL : interpreter_terms(interpreter, r, 1, from), count, i);
     }
 }
 
@@ -103,10 +113,13 @@ static inline void store(const struct interpreter *interpreter, size_t first, si
 {
     const cudaops_kernel *kernel = interpreter->kernel;
     for (int s = 0; s < kernel->store_count; s++)
-        (s == 0 && interpreter->streaming ? elements_stream : elements_scatter)(&interpreter->arguments[kernel->stores[s].parameter], first, count, interpreter->slots[interpreter->program->stored[s]]);
+        (s == 0 && interpreter->streaming ? elements_stream : elements_scatter)(
+            &interpreter->arguments[kernel->stores[s].parameter], first, count,
+            interpreter->slots[interpreter->program->stored[s]]);
 }
 
-void interpreter_tile(struct interpreter *interpreter, size_t first, size_t count, const int64_t *indices, void (*reduce)(void *), void *data)
+void interpreter_tile(struct interpreter *interpreter, size_t first, size_t count, const int64_t *indices,
+                      void (*reduce)(void *), void *data)
 {
     interpreter->indices = indices;
     interpreter->streaming = false;
@@ -117,7 +130,8 @@ void interpreter_tile(struct interpreter *interpreter, size_t first, size_t coun
         store(interpreter, first, count);
 }
 
-static inline void run_tile(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)
+static inline void run_tile(struct interpreter *interpreter, size_t first, size_t count, size_t i,
+                            int64_t *state)
 {
     if (compute(interpreter, first, count, i))
         return;
@@ -129,7 +143,9 @@ void interpreter_run(struct interpreter *interpreter, size_t first, size_t count
 {
     size_t tile = interpreter->program->tile;
     const cudaops_kernel *kernel = interpreter->kernel;
-    interpreter->streaming = count > 8 * tile && kernel->store_count && elements_outgrow_cache(kernel, interpreter->arguments, kernel->stores[0].parameter);
+    interpreter->streaming =
+        count > 8 * tile && kernel->store_count &&
+        elements_outgrow_cache(kernel, interpreter->arguments, kernel->stores[0].parameter);
     for (size_t done = 0; done < count; done += tile)
         run_tile(interpreter, first + done, count - done < tile ? count - done : tile, i + done, state);
     if (interpreter->streaming)

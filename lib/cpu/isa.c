@@ -3,7 +3,10 @@
 
 #include <stdlib.h>
 
-#define ISA_ROW(isa) {#isa, &exact_loops_##isa, &inexact_loops_##isa, &sum_loops_##isa, &extreme_loops_##isa}
+#define ISA_ROW(isa)                                                                                         \
+    {                                                                                                        \
+#isa, &exact_loops_##isa, &inexact_loops_##isa, &sum_loops_##isa, &extreme_loops_##isa               \
+    }
 
 DECLARE_ISA(baseline);
 static const struct isa baseline = ISA_ROW(baseline);
@@ -18,16 +21,21 @@ static const struct isa *choose(void)
 {
     const char *cap = getenv("CUDAOPS_ISA");
     __builtin_cpu_init();
-    if ((cap && strcmp(cap, baseline.name) == 0) || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+    if ((cap && strcmp(cap, baseline.name) == 0) || !__builtin_cpu_supports("avx2") ||
+        !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
         return &baseline;
-    if ((cap && strcmp(cap, avx2.name) == 0) || !__builtin_cpu_supports("avx512vl") || !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512bw"))
+    if ((cap && strcmp(cap, avx2.name) == 0) || !__builtin_cpu_supports("avx512vl") ||
+        !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512bw"))
         return &avx2;
     return &avx512;
 }
 
 #else
 
-static const struct isa *choose(void) { return &baseline; }
+static const struct isa *choose(void)
+{
+    return &baseline;
+}
 
 #endif
 

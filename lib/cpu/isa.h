@@ -11,7 +11,8 @@ enum { TILE = 512 };
 /* One operation over a tile; returns its faults. `out` may be exactly an operand. */
 typedef unsigned loop(void *out, const void *a, const void *b, const void *c, size_t count);
 
-/* Adds a tile, whose first element has index `first`, into a reducer's words. `b` is its second operand or NULL. */
+/* Adds a tile, whose first element has index `first`, into a reducer's words. `b` is its second operand or
+ * NULL. */
 typedef void reducer_loop(int64_t *words, const void *a, const void *b, size_t count, size_t first);
 
 /* By operation or kind, and by the operands' type. */
@@ -26,8 +27,8 @@ struct isa {
 
 #define ISA_PASTE(name, isa) name##_##isa
 #define ISA_NAME(name, isa) ISA_PASTE(name, isa)
-#define DECLARE_ISA(isa) \
-    extern loop_table ISA_NAME(exact_loops, isa), ISA_NAME(inexact_loops, isa); \
+#define DECLARE_ISA(isa)                                                                                     \
+    extern loop_table ISA_NAME(exact_loops, isa), ISA_NAME(inexact_loops, isa);                              \
     extern reducer_table ISA_NAME(sum_loops, isa), ISA_NAME(extreme_loops, isa)
 #ifdef ISA
 DECLARE_ISA(ISA);

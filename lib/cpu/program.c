@@ -15,7 +15,10 @@ struct layout {
     int *spare, spare_count; /* slots whose values are dead */
 };
 
-static bool is_array(const struct node *node) { return node->operation == OP_parameter && !node->uniform; }
+static bool is_array(const struct node *node)
+{
+    return node->operation == OP_parameter && !node->uniform;
+}
 
 static void find_last_readers(struct layout *layout)
 {
@@ -89,18 +92,24 @@ static void lay_out(struct layout *layout)
     for (int r = 0; r < kernel->reducer_count; r++) {
         const struct reducer *reducer = &kernel->reducers[r];
         reducer_table *table = reducer->kind <= REDUCE_WORDS ? isa_best()->sums : isa_best()->extremes;
-        program->reducers[r] = (struct reducer_step){(*table)[reducer->kind][reducer->type], reducer->word,
-            {layout->slot[reducer->operands[0]], reducer->operands[1] == NONE ? NONE : layout->slot[reducer->operands[1]]},
- {type_info[reducer->type].size, reducer->kind >= REDUCE_ARGMIN ? 1 : type_info[reducer->type].size}};
+        program->reducers[r] =
+            (struct reducer_step){(*table)[reducer->kind][reducer->type],
+                                  reducer->word,
+                                  {layout->slot[reducer->operands[0]],
+                                   reducer->operands[1] == NONE ? NONE : layout->slot[reducer->operands[1]]},
+                                  {type_info[reducer->type].size,
+                                   reducer->kind >= REDUCE_ARGMIN ? 1 : type_info[reducer->type].size}};
     }
     for (int s = 0; s < kernel->store_count; s++) {
         program->stored[s] = layout->slot[kernel->stores[s].node];
         if (kernel->store_count > 1 && is_array(&kernel->nodes[kernel->stores[s].node]))
             program->buffered[program->stored[s]] = true;
     }
-    program->direct = kernel->store_count == 1 && !kernel->reducer_count && program->step_count > program->uniform_steps &&
+    program->direct = kernel->store_count == 1 && !kernel->reducer_count &&
+                      program->step_count > program->uniform_steps &&
                       program->steps[program->step_count - 1].node == &kernel->nodes[kernel->stores[0].node];
-    for (program->tile = TILE; program->tile > LEAST_TILE && program->tile * sizeof(double) * (size_t)program->slots > WORKSPACE_BYTES;)
+    for (program->tile = TILE; program->tile > LEAST_TILE &&
+                               program->tile * sizeof(double) * (size_t)program->slots > WORKSPACE_BYTES;)
         program->tile /= 2;
 }
 
@@ -134,5 +143,3 @@ cudaops_status program_of(const cudaops_kernel *kernel, const struct program **o
     *out = program;
     return CUDAOPS_OK;
 }
-
-void program_free(struct program *program) { free(program); }

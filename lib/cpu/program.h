@@ -1,7 +1,7 @@
 /* A kernel as the CPU runs it: a list of vector loops over tiles.
  *
- * Each value has a slot, which points to a tile of it. The first slots are the parameters', and point into the
- * caller's arrays where they can. The others are buffers, reused once their value is dead. */
+ * Each value has a slot, which points to a tile of it. The first slots are the parameters', and point into
+ * the caller's arrays where they can. The others are buffers, reused once their value is dead. */
 #ifndef CUDAOPS_PROGRAM_H
 #define CUDAOPS_PROGRAM_H
 
@@ -27,15 +27,15 @@ struct program {
         int word, operands[2];
         size_t sizes[2];
     } reducers[MAX_REDUCERS];
-    bool indexed; /* whether it reads i */
+    bool indexed;                            /* whether it reads i */
     int input_count, inputs[MAX_PARAMETERS]; /* the arrays that are read */
-    int stored[MAX_PARAMETERS];    /* the slot of each store's value */
-    bool buffered[MAX_PARAMETERS]; /* an input that a store copies, and that another store might overwrite first */
+    int stored[MAX_PARAMETERS];              /* the slot of each store's value */
+    bool buffered[MAX_PARAMETERS]; /* an input that a store copies, and that another store might overwrite
+                                      first */
     struct step steps[];
 };
 
-/* Made on first need. */
+/* Made on first need, in one allocation that kernel_destroy frees. */
 cudaops_status program_of(const cudaops_kernel *kernel, const struct program **out);
-void program_free(struct program *program);
 
 #endif

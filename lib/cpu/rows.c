@@ -1,5 +1,5 @@
-/* Segments and batches on the CPU. Short segments share a tile; every other row is a flat call, which idle threads
- * join if it is long. */
+/* Segments and batches on the CPU. Short segments share a tile; every other row is a flat call, which idle
+ * threads join if it is long. */
 #include "rows.h"
 
 #include "cpu/backend.h"
@@ -42,7 +42,8 @@ static void reduce_segments(void *data)
         memset(state, 0, sizeof state);
         if (length)
             interpreter_reduce(&tile->interpreter, tile->starts[row], length, 0, state);
-        tile->interpreter.faults |= state_finish(kernel, tile->call->arguments, tile->first_row + row, state, length);
+        tile->interpreter.faults |=
+            state_finish(kernel, tile->call->arguments, tile->first_row + row, state, length);
     }
 }
 
@@ -51,7 +52,8 @@ static void fill_tile(const struct job *job, struct tile *tile, size_t last_row)
 {
     uint64_t start = row_start(&job->line, tile->first_row), length;
     tile->rows = tile->starts[0] = 0;
-    while (tile->rows < TILE && tile->first_row + tile->rows < last_row && (length = row_start(&job->line, tile->first_row + tile->rows + 1) - start) <= job->program->tile)
+    while (tile->rows < TILE && tile->first_row + tile->rows < last_row &&
+           (length = row_start(&job->line, tile->first_row + tile->rows + 1) - start) <= job->program->tile)
         tile->starts[++tile->rows] = (uint16_t)length;
 }
 
@@ -62,7 +64,8 @@ static void run_tile(const struct job *job, struct tile *tile)
         for (int at = tile->starts[row]; at < tile->starts[row + 1]; at++)
             indices[at] = at - tile->starts[row];
     if (tile->starts[tile->rows])
-        interpreter_tile(&tile->interpreter, (size_t)row_start(&job->line, tile->first_row), tile->starts[tile->rows], indices, reduce_segments, tile);
+        interpreter_tile(&tile->interpreter, (size_t)row_start(&job->line, tile->first_row),
+                         tile->starts[tile->rows], indices, reduce_segments, tile);
     else
         reduce_segments(tile);
 }
@@ -72,7 +75,8 @@ static cudaops_status run_tiles(const struct job *job, struct tile *tile, struct
 {
     /* With no elements, what is the same for all of them cannot fault either. */
     bool any = row_start(&job->line, part->last) > row_start(&job->line, tile->first_row);
-    TRY(interpreter_start(&tile->interpreter, tile->call->kernel, job->program, tile->call->arguments, any ? TILE : 0));
+    TRY(interpreter_start(&tile->interpreter, tile->call->kernel, job->program, tile->call->arguments,
+                          any ? TILE : 0));
     do {
         run_tile(job, tile);
         tile->first_row += tile->rows;
@@ -93,7 +97,8 @@ static cudaops_status run_segments(const struct call *call, struct part *part, v
         if (tile.rows) {
             status = run_tiles(job, &tile, part);
         } else {
-            status = rows_run_each(job->ctx, call, tile.first_row, tile.first_row + 1, cpu_run, &part->faults);
+            status =
+                rows_run_each(job->ctx, call, tile.first_row, tile.first_row + 1, cpu_run, &part->faults);
             tile.first_row++;
         }
     }
@@ -106,7 +111,10 @@ static cudaops_status run_tasks(const struct call *call, struct part *part, void
     return rows_run_each(((struct job *)data)->ctx, call, part->first, part->last, cpu_run, &part->faults);
 }
 
-static uint64_t task_length(const struct call *call, size_t task) { return call->rows->lengths[task]; }
+static uint64_t task_length(const struct call *call, size_t task)
+{
+    return call->rows->lengths[task];
+}
 
 cudaops_status cpu_run_rows(cudaops_context *ctx, const struct call *call)
 {
@@ -118,6 +126,8 @@ cudaops_status cpu_run_rows(cudaops_context *ctx, const struct call *call)
         job.line = segment_boundaries(call, SEGMENT_WEIGHT);
     else
         return CUDAOPS_OK;
-    size_t length = cpu_piece_length(job.program, (size_t)row_position(&job.line, job.line.rows), ctx->cpu_threads);
-    return rows_share(call, &job.line, length, ctx->cpu_threads, call->rows->lengths ? run_tasks : run_segments, &job);
+    size_t length =
+        cpu_piece_length(job.program, (size_t)row_position(&job.line, job.line.rows), ctx->cpu_threads);
+    return rows_share(call, &job.line, length, ctx->cpu_threads,
+                      call->rows->lengths ? run_tasks : run_segments, &job);
 }

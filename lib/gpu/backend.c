@@ -4,10 +4,11 @@
 
 static cudaops_status check_gpus(const cudaops_context *ctx, const struct call *call)
 {
-    for (size_t a = 0; a < call->argument_count; a++) {
+    for (size_t a = 0; call->gpus & ~((uint64_t)1 << ctx->gpu) && a < call->argument_count; a++) {
         const struct argument *argument = &call->arguments[a];
         if (argument->place == PLACE_DEVICE && argument->gpu != ctx->gpu)
-            return fail(INVALID, "%.40s is on GPU %d, but the context uses GPU %d; open \"cuda:%d\"", parameter_of(call, a)->name, argument->gpu, ctx->gpu, argument->gpu);
+            return fail(INVALID, "%.40s is on GPU %d, but the context uses GPU %d; open \"cuda:%d\"",
+                        parameter_of(call, a)->name, argument->gpu, ctx->gpu, argument->gpu);
     }
     return CUDAOPS_OK;
 }
@@ -17,9 +18,11 @@ static cudaops_status copy(const struct scope *scope, const struct call *call)
 {
     if (!scope->queue)
         TRY(scope_forbid_capture(scope, "a call on an opened context"));
-    TRY(cuda_check(driver.cuMemcpyAsync((uintptr_t)call->arguments[1].address, (uintptr_t)call->arguments[0].address, call->n, scope->stream), "copy"));
+    TRY(cuda_check(driver.cuMemcpyAsync((uintptr_t)call->arguments[1].address,
+                                        (uintptr_t)call->arguments[0].address, call->n, scope->stream),
+                   "copy"));
     if (!scope->queue)
-        return scope_wait(scope);
+        return cuda_check(driver.cuStreamSynchronize(scope->stream), "copy");
     scope->queue->busy |= !scope->capturing;
     return CUDAOPS_OK;
 }
@@ -57,7 +60,8 @@ static cudaops_status run_in_scope(cudaops_context *ctx, const struct scope *sco
     TRY(launcher_start(&launcher, scope, ctx, call));
     bool resident = call_can_queue(call) && call->n <= launcher_limit(&launcher);
     if (!resident || !scope->queue)
-        TRY(scope_forbid_capture(scope, scope->queue ? "a call with an array or a result in malloc memory" : "a call on an opened context"));
+        TRY(scope_forbid_capture(scope, scope->queue ? "a call with an array or a result in malloc memory"
+                                                     : "a call on an opened context"));
     /* The host finishes a result sooner than one thread of the GPU does. */
     if (resident && (scope->queue || call->places[CUDAOPS_ROLE_RESULT] != PLACE_PINNED))
         return run_resident(&launcher, scope);

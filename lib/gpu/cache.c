@@ -22,7 +22,10 @@ uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
 }
 
 /* An entry is code that we will run, so no one else may be able to write it. */
-static bool is_private(const struct stat *file) { return file->st_uid == geteuid() && !(file->st_mode & (S_IWGRP | S_IWOTH)); }
+static bool is_private(const struct stat *file)
+{
+    return file->st_uid == geteuid() && !(file->st_mode & (S_IWGRP | S_IWOTH));
+}
 
 /* Sets `path` to the entry's, and returns the length of its folder's; 0 if there is no folder to use. */
 static int find_entry(const char *key, bool create, char path[PATH_MAX])
@@ -42,7 +45,8 @@ static int find_entry(const char *key, bool create, char path[PATH_MAX])
     struct stat folder;
     if (stat(path, &folder) != 0 || !is_private(&folder))
         return 0;
-    snprintf(path + length, NAME_DIGITS + 1, "%016llx", (unsigned long long)hash_bytes(HASH_START, key, strlen(key)));
+    snprintf(path + length, NAME_DIGITS + 1, "%016llx",
+             (unsigned long long)hash_bytes(HASH_START, key, strlen(key)));
     return length;
 }
 
@@ -53,7 +57,8 @@ static bool is_sound(struct bytes entry, const char *key)
     if (entry.size <= key_size + sizeof checksum)
         return false;
     memcpy(&checksum, entry.data + checked, sizeof checksum);
-    return checksum == hash_bytes(HASH_START, entry.data, checked) && memcmp(entry.data + checked - key_size, key, key_size) == 0;
+    return checksum == hash_bytes(HASH_START, entry.data, checked) &&
+           memcmp(entry.data + checked - key_size, key, key_size) == 0;
 }
 
 bool cache_load(const char *key, struct bytes *out)
@@ -64,9 +69,11 @@ bool cache_load(const char *key, struct bytes *out)
         return false;
     struct stat status;
     struct bytes entry = {0};
-    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && is_private(&status) && status.st_size <= ENTRY_BYTES)
+    if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && is_private(&status) &&
+        status.st_size <= ENTRY_BYTES)
         entry = (struct bytes){malloc((size_t)status.st_size + 1), (size_t)status.st_size};
-    bool found = entry.data && read(file, entry.data, entry.size) == (ssize_t)entry.size && is_sound(entry, key);
+    bool found =
+        entry.data && read(file, entry.data, entry.size) == (ssize_t)entry.size && is_sound(entry, key);
     if (found) {
         futimens(file, NULL); /* it is now the most recently used */
         *out = (struct bytes){entry.data, entry.size - strlen(key) - sizeof(uint64_t)};
@@ -92,14 +99,16 @@ static int newest_first(const void *left, const void *right)
 /* Entries, and the temporary files of writers that died. */
 static int is_ours(const struct dirent *entry)
 {
-    return strspn(entry->d_name, "0123456789abcdef") == NAME_DIGITS && strlen(entry->d_name) < 2 * (size_t)NAME_DIGITS;
+    return strspn(entry->d_name, "0123456789abcdef") == NAME_DIGITS &&
+           strlen(entry->d_name) < 2 * (size_t)NAME_DIGITS;
 }
 
 /* Removes the least recently used files beyond CACHE_BYTES. */
 static void trim(const char *path)
 {
     struct dirent **names = NULL;
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC), count = scandirat(folder, ".", &names, is_ours, NULL);
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
+        count = scandirat(folder, ".", &names, is_ours, NULL);
     struct file *files = count > 0 ? calloc((size_t)count, sizeof *files) : NULL;
     for (int k = 0; k < count; k++) {
         struct stat status;
@@ -125,7 +134,8 @@ void cache_store(const char *key, struct bytes value)
 {
     char path[PATH_MAX], temporary[PATH_MAX + 8];
     uint64_t checksum = hash_bytes(hash_bytes(HASH_START, value.data, value.size), key, strlen(key));
-    const struct iovec parts[] = {{value.data, value.size}, {(char *)key, strlen(key)}, {&checksum, sizeof checksum}};
+    const struct iovec parts[] = {
+        {value.data, value.size}, {(char *)key, strlen(key)}, {&checksum, sizeof checksum}};
     size_t size = value.size + strlen(key) + sizeof checksum;
     int folder_length = size <= ENTRY_BYTES ? find_entry(key, true, path) : 0;
     if (!folder_length)

@@ -31,7 +31,11 @@ extern const unsigned long long image_f32[], image_f64[], image_i32[], image_i64
 
 cudaops_status code_builtin_module(struct device *device, enum type type, CUmodule *out)
 {
-    static const void *const images[TYPE_COUNT] = {[TYPE_f32] = image_f32, [TYPE_f64] = image_f64, [TYPE_i32] = image_i32, [TYPE_i64] = image_i64, [TYPE_u8] = image_u8};
+    static const void *const images[TYPE_COUNT] = {[TYPE_f32] = image_f32,
+                                                   [TYPE_f64] = image_f64,
+                                                   [TYPE_i32] = image_i32,
+                                                   [TYPE_i64] = image_i64,
+                                                   [TYPE_u8] = image_u8};
     CUresult result = CUDA_SUCCESS;
     pthread_mutex_lock(&device->code_mutex);
     *out = device->builtin_modules[type];
@@ -39,7 +43,10 @@ cudaops_status code_builtin_module(struct device *device, enum type type, CUmodu
         device->builtin_modules[type] = *out;
     pthread_mutex_unlock(&device->code_mutex);
     if (result == CUDA_ERROR_NO_BINARY_FOR_GPU)
-        return fail(NO_DEVICE, "this libcudaops has no code for the GPU's architecture; build it with --with-cuda-arch=%d", device->description.compute_capability);
+        return fail(
+            NO_DEVICE,
+            "this libcudaops has no code for the GPU's architecture; build it with --with-cuda-arch=%d",
+            device->description.compute_capability);
     return cuda_check(result, "load the built-in kernels");
 }
 
@@ -118,7 +125,8 @@ static cudaops_status find_users(struct device *device, const cudaops_kernel *ke
             return fail_host_memory();
         }
         *binding = (struct gpu_binding){device, code, NULL};
-        while (!atomic_compare_exchange_weak(&((cudaops_kernel *)kernel)->gpu_bindings, &binding->next, binding))
+        while (
+            !atomic_compare_exchange_weak(&((cudaops_kernel *)kernel)->gpu_bindings, &binding->next, binding))
             continue;
     }
     *out = binding->code;
@@ -134,9 +142,13 @@ void gpu_forget(cudaops_kernel *kernel)
     }
 }
 
-bool gpu_can_run(const cudaops_kernel *kernel) { return kernel->builtin || nvrtc_available(); }
+bool gpu_can_run(const cudaops_kernel *kernel)
+{
+    return kernel->builtin || nvrtc_available();
+}
 
-static cudaops_status load_users(const struct device *device, const cudaops_kernel *kernel, enum skeleton skeleton, bool log, CUmodule *out)
+static cudaops_status load_users(const struct device *device, const cudaops_kernel *kernel,
+                                 enum skeleton skeleton, bool log, CUmodule *out)
 {
     void *cubin;
     TRY(nvrtc_cubin(kernel, skeleton, device->description.compute_capability, log, &cubin));
@@ -148,30 +160,42 @@ static cudaops_status load_users(const struct device *device, const cudaops_kern
     return cuda_check(result, "load the compiled kernel");
 }
 
-static cudaops_status make_entry(struct device *device, const cudaops_kernel *kernel, enum skeleton skeleton, bool log, struct entry *entry)
+static cudaops_status make_entry(struct device *device, const cudaops_kernel *kernel, enum skeleton skeleton,
+                                 bool log, struct entry *entry)
 {
     struct shape *shape = &entry->shape;
     *shape = shape_of(kernel, skeleton);
     if (shape->shared_bytes + SHARED_OVERHEAD > (size_t)device->shared_bytes)
-        return fail(UNSUPPORTED, "the kernel's sums need %zu bytes of shared memory, above this GPU's limit of %d; split the kernel", shape->shared_bytes + SHARED_OVERHEAD, device->shared_bytes);
+        return fail(UNSUPPORTED,
+                    "the kernel's sums need %zu bytes of shared memory, above this GPU's limit of %d; split "
+                    "the kernel",
+                    shape->shared_bytes + SHARED_OVERHEAD, device->shared_bytes);
     if (!entry->module)
-        TRY(kernel->builtin ? code_builtin_module(device, kernel->builtin->type, &entry->module) : load_users(device, kernel, skeleton, log, &entry->module));
+        TRY(kernel->builtin ? code_builtin_module(device, kernel->builtin->type, &entry->module)
+                            : load_users(device, kernel, skeleton, log, &entry->module));
 
     char name[64];
     int resident = 0;
-    snprintf(name, sizeof name, "%s_%s", kernel->builtin ? kernel->builtin->name : NVRTC_KERNEL_NAME, skeleton_names[skeleton]);
+    snprintf(name, sizeof name, "%s_%s", kernel->builtin ? kernel->builtin->name : NVRTC_KERNEL_NAME,
+             skeleton_names[skeleton]);
     TRY(cuda_check(driver.cuModuleGetFunction(&entry->function, entry->module, name), "load a kernel"));
-    TRY(cuda_check(driver.cuFuncSetAttribute(entry->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)shape->shared_bytes), "reserve shared memory"));
-    TRY(cuda_check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, entry->function, shape->threads, shape->shared_bytes), "size a grid"));
+    TRY(cuda_check(driver.cuFuncSetAttribute(entry->function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                             (int)shape->shared_bytes),
+                   "reserve shared memory"));
+    TRY(cuda_check(driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&resident, entry->function,
+                                                                      shape->threads, shape->shared_bytes),
+                   "size a grid"));
     entry->resident = (unsigned)(resident ? resident : 1) * device->description.processors;
     entry->ready = true;
     return CUDAOPS_OK;
 }
 
-cudaops_status code_entry(const struct scope *scope, const cudaops_kernel *kernel, enum skeleton skeleton, bool log, const struct entry **out)
+cudaops_status code_entry(const struct scope *scope, const cudaops_kernel *kernel, enum skeleton skeleton,
+                          bool log, const struct entry **out)
 {
     struct code *code;
-    TRY(kernel->builtin ? find_builtin(scope->device, kernel->builtin, &code) : find_users(scope->device, kernel, &code));
+    TRY(kernel->builtin ? find_builtin(scope->device, kernel->builtin, &code)
+                        : find_users(scope->device, kernel, &code));
     if (scope->capturing)
         code->captured = true;
     struct entry *entry = &code->entries[skeleton];
@@ -179,7 +203,8 @@ cudaops_status code_entry(const struct scope *scope, const cudaops_kernel *kerne
     if (atomic_load_explicit(&entry->ready, memory_order_acquire))
         return CUDAOPS_OK;
     pthread_mutex_lock(&code->mutex);
-    cudaops_status status = entry->ready ? CUDAOPS_OK : make_entry(scope->device, kernel, skeleton, log, entry);
+    cudaops_status status =
+        entry->ready ? CUDAOPS_OK : make_entry(scope->device, kernel, skeleton, log, entry);
     pthread_mutex_unlock(&code->mutex);
     return status;
 }

@@ -16,7 +16,8 @@ struct entry {
 };
 
 /* Loads or compiles it on first need, once however many threads ask. Inside a scope. */
-cudaops_status code_entry(const struct scope *scope, const cudaops_kernel *kernel, enum skeleton skeleton, bool log, const struct entry **out);
+cudaops_status code_entry(const struct scope *scope, const cudaops_kernel *kernel, enum skeleton skeleton,
+                          bool log, const struct entry **out);
 cudaops_status code_builtin_module(struct device *device, enum type type, CUmodule *out);
 
 #endif

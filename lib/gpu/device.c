@@ -34,7 +34,10 @@ void gpu_describe(int gpu, cudaops_device *out)
         *out = known->description;
         return;
     }
-    *out = (cudaops_device){.gpu = gpu, .compute_capability = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) + attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+    *out = (cudaops_device){
+        .gpu = gpu,
+        .compute_capability = 10 * attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                              attribute(gpu, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
         .processors = (unsigned)attribute(gpu, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
         .max_threads = (unsigned)attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK),
         .max_blocks = (unsigned)attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X),
@@ -54,27 +57,47 @@ static cudaops_status create_pool(struct device *device)
 {
     if (!attribute(device->gpu, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED))
         return CUDAOPS_OK;
-    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->gpu}};
+    CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                 .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->gpu}};
     TRY(cuda_check(driver.cuMemPoolCreate(&device->pool, &properties), "create a memory pool"));
-    driver.cuMemPoolSetAttribute(device->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &(cuuint64_t){device->description.memory_bytes / 16});
+    driver.cuMemPoolSetAttribute(device->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+                                 &(cuuint64_t){device->description.memory_bytes / 16});
     return CUDAOPS_OK;
+}
+
+static cudaops_status create_marker(struct device *device)
+{
+    TRY(cuda_check(driver.cuCtxPushCurrent(device->context), "enter the GPU's context"));
+    CUresult result = driver.cuMemAlloc(&device->marker, 1);
+    driver.cuCtxPopCurrent(&(CUcontext){NULL});
+    return cuda_check(result, "allocate scratch memory");
 }
 
 static cudaops_status create_device(int gpu, struct device *replaced)
 {
     CUdevice handle;
-    struct device made = {.gpu = gpu,         .shared_bytes = attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-        .shares_managed = attribute(gpu, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
-        .slots_mutex = PTHREAD_MUTEX_INITIALIZER, .code_mutex = PTHREAD_MUTEX_INITIALIZER, .replaced = replaced};
+    struct device made = {.gpu = gpu,
+                          .shared_bytes =
+                              attribute(gpu, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+                          .shares_managed = attribute(gpu, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS),
+                          .slots_mutex = PTHREAD_MUTEX_INITIALIZER,
+                          .code_mutex = PTHREAD_MUTEX_INITIALIZER,
+                          .replaced = replaced};
     gpu_describe(gpu, &made.description);
     TRY(cuda_check(driver.cuDeviceGet(&handle, gpu), "find the GPU"));
     TRY(cuda_check(driver.cuDevicePrimaryCtxRetain(&made.context, handle), "create the GPU's context"));
 
     struct device *device = malloc(sizeof *device);
-    cudaops_status status = device ? cuda_check(driver.cuCtxGetId(made.context, &made.context_id), "name its context") : fail_host_memory();
+    cudaops_status status =
+        device ? cuda_check(driver.cuCtxGetId(made.context, &made.context_id), "name its context")
+               : fail_host_memory();
+    if (status == CUDAOPS_OK)
+        status = create_marker(&made);
     if (status == CUDAOPS_OK)
         status = create_pool(&made);
     if (status != CUDAOPS_OK) {
+        if (made.marker)
+            driver.cuMemFree(made.marker);
         free(device);
         driver.cuDevicePrimaryCtxRelease(handle);
         return status;
@@ -90,7 +113,9 @@ static bool is_alive(const struct device *device)
     if (!device)
         return false;
     CUresult result = driver.cuCtxGetId(device->context, &id);
-    return result == CUDA_SUCCESS ? id == device->context_id : result != CUDA_ERROR_CONTEXT_IS_DESTROYED && result != CUDA_ERROR_INVALID_CONTEXT;
+    return result == CUDA_SUCCESS
+               ? id == device->context_id
+               : result != CUDA_ERROR_CONTEXT_IS_DESTROYED && result != CUDA_ERROR_INVALID_CONTEXT;
 }
 
 static cudaops_status find_device(int gpu, struct device **out)
@@ -130,7 +155,10 @@ cudaops_status scope_enter(struct scope *scope, const cudaops_context *ctx)
 {
     if (gpu_lost_to_fork())
         return driver_start();
-    *scope = (struct scope){.queue = ctx->queue, .stream = ctx->queue ? ctx->queue->native : CU_STREAM_PER_THREAD, .capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED, .float_mode = float_mode_enter()};
+    *scope = (struct scope){.queue = ctx->queue,
+                            .stream = ctx->queue ? ctx->queue->native : CU_STREAM_PER_THREAD,
+                            .capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED,
+                            .float_mode = float_mode_enter()};
     driver.cuThreadExchangeStreamCaptureMode(&scope->capture_mode);
     cudaops_status status = bind(scope, ctx->gpu);
     return status == CUDAOPS_OK ? status : scope_leave(scope, status);
@@ -148,7 +176,10 @@ cudaops_status scope_leave(struct scope *scope, cudaops_status status)
 
 cudaops_status scope_forbid_capture(const struct scope *scope, const char *what)
 {
-    return scope->capturing ? fail(UNSUPPORTED, "%s cannot be captured in a CUDA graph; do it before or after the capture", what) : CUDAOPS_OK;
+    return scope->capturing
+               ? fail(UNSUPPORTED, "%s cannot be captured in a CUDA graph; do it before or after the capture",
+                      what)
+               : CUDAOPS_OK;
 }
 
 cudaops_status scope_wait(const struct scope *scope)
@@ -156,6 +187,10 @@ cudaops_status scope_wait(const struct scope *scope)
     TRY(scope_forbid_capture(scope, "waiting for a stream"));
     if (scope->queue && !scope->queue->shared && !scope->queue->busy)
         return CUDAOPS_OK;
+    /* A stream follows the legacy one only once real work is queued on it; an event is not enough. */
+    if (!scope->queue || scope->queue->follows_legacy)
+        TRY(cuda_check(driver.cuMemsetD8Async(scope->device->marker, 0, 1, scope->stream),
+                       "follow the default streams"));
     TRY(cuda_check(driver.cuStreamSynchronize(scope->stream), "finish the stream's work"));
     if (scope->queue)
         scope->queue->busy = false;
@@ -166,7 +201,8 @@ cudaops_status gpu_open(int gpu, const struct platform **out)
 {
     TRY(driver_start());
     if (gpu >= gpu_count())
-        return fail(NO_DEVICE, "there is no device \"cuda:%d\", as CUDA sees %d GPU(s); run `cudaops info`", gpu, gpu_count());
+        return fail(NO_DEVICE, "there is no device \"cuda:%d\", as CUDA sees %d GPU(s); run `cudaops info`",
+                    gpu, gpu_count());
 
     /* A GPU is usable once some of our code has loaded on it. */
     struct scope scope;

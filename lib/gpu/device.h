@@ -15,9 +15,10 @@ struct device {
     int gpu;
     CUcontext context;
     unsigned long long context_id;
-    CUmemoryPool pool; /* NULL if the GPU has no stream-ordered allocator */
+    CUdeviceptr marker; /* a byte to write, when only being queued matters */
+    CUmemoryPool pool;  /* NULL if the GPU has no stream-ordered allocator */
     cudaops_device description;
-    int shared_bytes; /* the most that a block may have */
+    int shared_bytes;    /* the most that a block may have */
     bool shares_managed; /* the host may touch managed memory while a kernel runs */
 
     pthread_mutex_t slots_mutex;
@@ -37,8 +38,9 @@ struct gpu_stream {
     struct device *device;
     CUstream native;
     struct slot *slot;
-    bool shared; /* the caller has the stream too, and may queue work on it */
-    bool busy;   /* we have queued work since the last wait */
+    bool shared;         /* the caller has the stream too, and may queue work on it */
+    bool follows_legacy; /* it is the caller's, and not a non-blocking one */
+    bool busy;           /* we have queued work since the last wait */
     bool spanning;
     struct slot *borrowed; /* the latest first */
 
@@ -47,7 +49,8 @@ struct gpu_stream {
     cuuint64_t capture_id;
 };
 
-/* Between scope_enter and scope_leave the GPU's context is current, and other threads' captures forbid nothing. */
+/* Between scope_enter and scope_leave the GPU's context is current, and other threads' captures forbid
+ * nothing. */
 struct scope {
     struct device *device;
     struct gpu_stream *queue; /* NULL for an opened context */
@@ -65,7 +68,7 @@ cudaops_status scope_leave(struct scope *scope, cudaops_status status);
 
 /* Refuses during a capture. `what` completes "... cannot be captured". */
 cudaops_status scope_forbid_capture(const struct scope *scope, const char *what);
-/* Waits for the scope's stream. */
+/* Waits for the scope's stream; for an opened context, for both default streams. */
 cudaops_status scope_wait(const struct scope *scope);
 
 extern const struct platform gpu_platform;
@@ -74,8 +77,5 @@ extern const struct backend gpu_backend;
 /* memory.c */
 cudaops_status gpu_allocate(cudaops_context *ctx, cudaops_memory kind, size_t bytes, void **out);
 cudaops_status gpu_release(cudaops_context *ctx, cudaops_memory kind, void *p);
-/* Device memory in the order of the scope's stream. */
-cudaops_status device_allocate(const struct scope *scope, size_t bytes, CUdeviceptr *out);
-cudaops_status device_release(const struct scope *scope, CUdeviceptr p);
 
 #endif

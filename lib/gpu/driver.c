@@ -13,21 +13,29 @@ static struct failure load_failure, start_failure;
 static atomic_bool started; /* by us or by anyone */
 static bool forked;
 
-static void note_fork(void) { forked = started; }
+static void note_fork(void)
+{
+    forked = started;
+}
 
-bool gpu_lost_to_fork(void) { return forked; }
+bool gpu_lost_to_fork(void)
+{
+    return forked;
+}
 
 /* cuda.h's macros turn some names into their versioned forms, which are what the driver exports. */
 #define TEXT_OF(name) #name
-#define RESOLVE(name) \
-    if (!(*(void **)&driver.name = dlsym(library, TEXT_OF(name)))) \
-        return fail(NO_DEVICE, "the NVIDIA driver lacks %s; install one for CUDA %d or newer", TEXT_OF(name), CUDA_VERSION < 12000 ? 12 : CUDA_VERSION / 1000);
+#define RESOLVE(name)                                                                                        \
+    if (!(*(void **)&driver.name = dlsym(library, TEXT_OF(name))))                                           \
+        return fail(NO_DEVICE, "the NVIDIA driver lacks %s; install one for CUDA %d or newer",               \
+                    TEXT_OF(name), CUDA_VERSION < 12000 ? 12 : CUDA_VERSION / 1000);
 
 static cudaops_status load(void)
 {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        return fail(NO_DEVICE, "no NVIDIA driver could be loaded (%s); install one, or use \"cpu\"", dlerror());
+        return fail(NO_DEVICE, "no NVIDIA driver could be loaded (%s); install one, or use \"cpu\"",
+                    dlerror());
     DRIVER_FUNCTIONS(RESOLVE)
     pthread_atfork(NULL, NULL, note_fork);
     return CUDAOPS_OK;
@@ -38,11 +46,15 @@ static cudaops_status start(void)
     int version = 0;
     driver.cuDriverGetVersion(&version);
     if (version / 1000 < CUDA_VERSION / 1000)
-        return fail(NO_DEVICE, "the NVIDIA driver supports CUDA %d.%d, but this libcudaops was built with CUDA %d; update the driver", version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+        return fail(NO_DEVICE,
+                    "the NVIDIA driver supports CUDA %d.%d, but this libcudaops was built with CUDA %d; "
+                    "update the driver",
+                    version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
     CUresult result = driver.cuInit(0);
     if (result != CUDA_SUCCESS) {
         driver_failure(result, "start");
-        return fail(NO_DEVICE, "%s; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use \"cpu\"", cudaops_last_error());
+        return fail(NO_DEVICE, "%s; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use \"cpu\"",
+                    cudaops_last_error());
     }
     started = true;
     return CUDAOPS_OK;
@@ -59,9 +71,15 @@ static void attempt(cudaops_status (*step)(void), struct failure *outcome)
     failure_raise(&last);
 }
 
-static void load_once(void) { attempt(load, &load_failure); }
+static void load_once(void)
+{
+    attempt(load, &load_failure);
+}
 
-static void start_once(void) { attempt(start, &start_failure); }
+static void start_once(void)
+{
+    attempt(start, &start_failure);
+}
 
 static bool loaded(void)
 {
@@ -74,7 +92,8 @@ cudaops_status driver_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (forked)
-        return fail(NO_DEVICE, "CUDA was started before this process forked, and does not work in the child; fork first, or use \"cpu\"");
+        return fail(NO_DEVICE, "CUDA was started before this process forked, and does not work in the child; "
+                               "fork first, or use \"cpu\"");
     if (!loaded())
         return failure_raise(&load_failure);
     pthread_once(&once, start_once);
@@ -99,6 +118,7 @@ cudaops_status driver_failure(CUresult result, const char *doing)
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return fail(NO_MEMORY, "CUDA failed to %s: out of memory; free some, or ask for less", doing);
     error_set("CUDA failed to %s: %s (error %d)", doing, reason ? reason : "unknown error", (int)result);
-    bool capturing = result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED && result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
+    bool capturing =
+        result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED && result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
     return capturing || result == CUDA_ERROR_NOT_SUPPORTED ? CUDAOPS_ERROR_UNSUPPORTED : CUDAOPS_ERROR_DEVICE;
 }

@@ -10,7 +10,8 @@
 
 /* These two are not in every supported cuda.h under these names. Drivers have both since CUDA 12.0. */
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id);
-CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id, CUgraph *graph, const CUgraphNode **dependencies, size_t *count);
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **dependencies, size_t *count);
 
 /* clang-format off */
 #define DRIVER_FUNCTIONS(X) \
@@ -21,7 +22,7 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *statu
     X(cuPointerGetAttributes) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) \
     X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
     X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async) \
-    X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamGetCtx) \
+    X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamGetCtx) X(cuStreamGetFlags) \
     X(cuStreamIsCapturing) X(cuStreamGetCaptureInfo_v2) X(cuThreadExchangeStreamCaptureMode) \
     X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject) \
     X(cuEventCreate) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) X(cuEventElapsedTime) X(cuEventDestroy) \
@@ -40,6 +41,9 @@ cudaops_status driver_start(void);
 /* The status for a failed driver call. `doing` completes "CUDA failed to ...". */
 cudaops_status driver_failure(CUresult result, const char *doing);
 
-static inline cudaops_status cuda_check(CUresult result, const char *doing) { return result == CUDA_SUCCESS ? CUDAOPS_OK : driver_failure(result, doing); }
+static inline cudaops_status cuda_check(CUresult result, const char *doing)
+{
+    return result == CUDA_SUCCESS ? CUDAOPS_OK : driver_failure(result, doing);
+}
 
 #endif

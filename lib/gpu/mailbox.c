@@ -1,4 +1,5 @@
-/* Polling hears of a kernel's end 2 us before CUDA does, but would never hear of its crash; so it is brief. */
+/* Polling hears of a kernel's end 2 us before CUDA does, but would never hear of its crash; so it is brief.
+ */
 #include "gpu/mailbox.h"
 
 #include "clock.h"
@@ -20,7 +21,8 @@ uint32_t mailbox_next_tag(struct slot *slot)
 static cudaops_status await(const struct slot *slot, CUstream stream, const _Atomic(letter) *box, letter *out)
 {
     int64_t start = 0;
-    for (unsigned spins = 1; (uint16_t)(*out = atomic_load_explicit(box, memory_order_acquire)) != slot->tag; spins++) {
+    for (unsigned spins = 1; (uint16_t)(*out = atomic_load_explicit(box, memory_order_acquire)) != slot->tag;
+         spins++) {
         spin_pause();
         if (spins % 128)
             continue;
@@ -29,7 +31,8 @@ static cudaops_status await(const struct slot *slot, CUstream stream, const _Ato
         if (now - start > POLL_NANOSECONDS) {
             TRY(cuda_check(driver.cuStreamSynchronize(stream), "run a kernel"));
             if ((uint16_t)*box != slot->tag)
-                return fail(DEVICE, "a kernel ended without its result; was the device reset during the call?");
+                return fail(DEVICE,
+                            "a kernel ended without its result; was the device reset during the call?");
         } else if (now - start > YIELD_NANOSECONDS) {
             sched_yield();
         }

@@ -1,19 +1,22 @@
 /* The GPU's allocations, and plain copies of them. */
 #include "gpu/device.h"
 
-cudaops_status device_allocate(const struct scope *scope, size_t bytes, CUdeviceptr *out)
+static cudaops_status device_allocate(const struct scope *scope, size_t bytes, CUdeviceptr *out)
 {
     CUmemoryPool pool = scope->device->pool;
     if (scope->queue)
         scope->queue->busy = true;
-    return cuda_check(pool ? driver.cuMemAllocFromPoolAsync(out, bytes, pool, scope->stream) : driver.cuMemAlloc(out, bytes), "allocate device memory");
+    return cuda_check(pool ? driver.cuMemAllocFromPoolAsync(out, bytes, pool, scope->stream)
+                           : driver.cuMemAlloc(out, bytes),
+                      "allocate device memory");
 }
 
-cudaops_status device_release(const struct scope *scope, CUdeviceptr p)
+static cudaops_status device_release(const struct scope *scope, CUdeviceptr p)
 {
     if (scope->queue)
         scope->queue->busy = true;
-    return cuda_check(scope->device->pool ? driver.cuMemFreeAsync(p, scope->stream) : driver.cuMemFree(p), "free device memory");
+    return cuda_check(scope->device->pool ? driver.cuMemFreeAsync(p, scope->stream) : driver.cuMemFree(p),
+                      "free device memory");
 }
 
 /* Managed memory beyond what the GPU has free can hang it. */
@@ -22,7 +25,10 @@ static cudaops_status allocate_managed(size_t bytes, CUdeviceptr *out)
     size_t available, total;
     TRY(cuda_check(driver.cuMemGetInfo(&available, &total), "count free memory"));
     if (bytes > available)
-        return fail(NO_MEMORY, "%zu bytes of managed memory is more than the %zu that the GPU has free; use malloc, whose arrays may be larger", bytes, available);
+        return fail(NO_MEMORY,
+                    "%zu bytes of managed memory is more than the %zu that the GPU has free; use malloc, "
+                    "whose arrays may be larger",
+                    bytes, available);
     return cuda_check(driver.cuMemAllocManaged(out, bytes, CU_MEM_ATTACH_GLOBAL), "allocate managed memory");
 }
 
@@ -36,17 +42,22 @@ static cudaops_status allocate(const struct scope *scope, cudaops_memory kind, s
         else
             gpu_describe(scope->device->gpu, &limits);
         if (bytes > limits.memory_bytes)
-            return fail(NO_MEMORY, "%zu bytes is more than all the memory of %s; ask for less", bytes, limits.id);
+            return fail(NO_MEMORY, "%zu bytes is more than all the memory of %s; ask for less", bytes,
+                        limits.id);
     }
     if (kind == CUDAOPS_MEMORY_PINNED)
-        return cuda_check(driver.cuMemHostAlloc(out, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP), "allocate pinned memory");
+        return cuda_check(
+            driver.cuMemHostAlloc(out, bytes, CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
+            "allocate pinned memory");
 
     CUdeviceptr address = 0;
-    TRY(kind == CUDAOPS_MEMORY_MANAGED ? allocate_managed(bytes, &address) : device_allocate(scope, bytes, &address));
+    TRY(kind == CUDAOPS_MEMORY_MANAGED ? allocate_managed(bytes, &address)
+                                       : device_allocate(scope, bytes, &address));
     *out = (void *)(uintptr_t)address;
     if (kind == CUDAOPS_MEMORY_MANAGED || scope->queue)
         return CUDAOPS_OK;
-    cudaops_status status = scope_wait(scope); /* after which any stream may use it */
+    /* After this any stream may use it. */
+    cudaops_status status = cuda_check(driver.cuStreamSynchronize(scope->stream), "allocate device memory");
     if (status != CUDAOPS_OK)
         device_release(scope, address);
     return status;
@@ -62,12 +73,17 @@ cudaops_status gpu_allocate(cudaops_context *ctx, cudaops_memory kind, size_t by
 static cudaops_status release(const struct scope *scope, cudaops_memory kind, void *p)
 {
     TRY(scope_forbid_capture(scope, "cudaops_free"));
+    if (kind == CUDAOPS_MEMORY_DEVICE && scope->queue)
+        return device_release(scope, (uintptr_t)p);
+    TRY(scope_wait(scope));
     if (kind == CUDAOPS_MEMORY_DEVICE) {
         TRY(device_release(scope, (uintptr_t)p));
-        return scope->queue ? CUDAOPS_OK : scope_wait(scope); /* the pool gives memory back at a wait */
+        return cuda_check(driver.cuStreamSynchronize(scope->stream),
+                          "free memory"); /* which trims the pool */
     }
-    TRY(scope_wait(scope));
-    return cuda_check(kind == CUDAOPS_MEMORY_PINNED ? driver.cuMemFreeHost(p) : driver.cuMemFree((uintptr_t)p), "free memory");
+    return cuda_check(kind == CUDAOPS_MEMORY_PINNED ? driver.cuMemFreeHost(p)
+                                                    : driver.cuMemFree((uintptr_t)p),
+                      "free memory");
 }
 
 cudaops_status gpu_release(cudaops_context *ctx, cudaops_memory kind, void *p)
@@ -77,22 +93,36 @@ cudaops_status gpu_release(cudaops_context *ctx, cudaops_memory kind, void *p)
     return scope_leave(&scope, release(&scope, kind, p));
 }
 
-cudaops_status gpu_settle(int gpu) { return gpu_platform.wait(&(cudaops_context){.gpu = gpu}, NULL); }
-
-static cudaops_status transfer(const struct scope *scope, const struct argument *argument, void *host, bool to_device)
+cudaops_status gpu_settle(int gpu)
 {
-    CUdeviceptr device = (uintptr_t)argument_start(argument), to = to_device ? device : (uintptr_t)host, from = to_device ? (uintptr_t)host : device;
+    return gpu_platform.wait(&(cudaops_context){.gpu = gpu}, NULL);
+}
+
+static cudaops_status transfer(const struct scope *scope, const struct argument *argument, void *host,
+                               bool to_device)
+{
+    CUdeviceptr device = (uintptr_t)argument_start(argument), to = to_device ? device : (uintptr_t)host,
+                from = to_device ? (uintptr_t)host : device;
     size_t pitch = magnitude_of(argument->stride), size = argument->size;
-    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED, .srcDevice = from, .srcPitch = to_device ? size : pitch,
-        .dstMemoryType = CU_MEMORYTYPE_UNIFIED, .dstDevice = to, .dstPitch = to_device ? pitch : size, .WidthInBytes = size, .Height = argument->count};
+    CUDA_MEMCPY2D rows = {.srcMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .srcDevice = from,
+                          .srcPitch = to_device ? size : pitch,
+                          .dstMemoryType = CU_MEMORYTYPE_UNIFIED,
+                          .dstDevice = to,
+                          .dstPitch = to_device ? pitch : size,
+                          .WidthInBytes = size,
+                          .Height = argument->count};
     TRY(scope_forbid_capture(scope, "a call that the host takes part in"));
-    TRY(cuda_check(pitch <= size ? driver.cuMemcpyAsync(to, from, argument_span(argument), scope->stream) : driver.cuMemcpy2DAsync(&rows, scope->stream), "copy"));
+    TRY(cuda_check(pitch <= size ? driver.cuMemcpyAsync(to, from, argument_span(argument), scope->stream)
+                                 : driver.cuMemcpy2DAsync(&rows, scope->stream),
+                   "copy"));
     return cuda_check(driver.cuStreamSynchronize(scope->stream), "copy");
 }
 
 cudaops_status gpu_transfer(cudaops_context *ctx, const struct argument *argument, void *host, bool to_device)
 {
     struct scope scope;
-    TRY(scope_enter(&scope, ctx->queue && ctx->gpu == argument->gpu ? ctx : &(cudaops_context){.gpu = argument->gpu}));
+    TRY(scope_enter(
+        &scope, ctx->queue && ctx->gpu == argument->gpu ? ctx : &(cudaops_context){.gpu = argument->gpu}));
     return scope_leave(&scope, transfer(&scope, argument, host, to_device));
 }

@@ -27,13 +27,15 @@ static struct {
     char why_not[256];
 } nvrtc;
 
-/* NVRTC loads its built-ins by name alone, which fails off the loader's path unless they are loaded already. */
+/* NVRTC loads its built-ins by name alone, which fails off the loader's path unless they are loaded already.
+ */
 static void load_builtins(void)
 {
     Dl_info where;
     char path[PATH_MAX];
     const char *slash = dladdr(*(void **)&nvrtc.nvrtcVersion, &where) ? strrchr(where.dli_fname, '/') : NULL;
-    if (slash && snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d", (int)(slash - where.dli_fname), where.dli_fname, nvrtc.major, nvrtc.minor) > 0)
+    if (slash && snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d",
+                          (int)(slash - where.dli_fname), where.dli_fname, nvrtc.major, nvrtc.minor) > 0)
         dlopen(path, RTLD_LAZY | RTLD_LOCAL);
 }
 
@@ -87,24 +89,29 @@ static cudaops_status fail_compile(nvrtcProgram program, nvrtcResult result)
     if (result == NVRTC_ERROR_OUT_OF_MEMORY)
         return fail_host_memory();
     size_t size = 0;
-    char *log = program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(1, size + 1) : NULL;
+    char *log =
+        program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(1, size + 1) : NULL;
     if (log)
         nvrtc.nvrtcGetProgramLog(program, log);
-    error_set("NVRTC %d.%d failed with %s; is it too old for this GPU? %s", nvrtc.major, nvrtc.minor, nvrtc.nvrtcGetErrorString(result), log ? log : "");
+    error_set("NVRTC %d.%d failed with %s; is it too old for this GPU? %s", nvrtc.major, nvrtc.minor,
+              nvrtc.nvrtcGetErrorString(result), log ? log : "");
     free(log);
     return CUDAOPS_ERROR_UNSUPPORTED;
 }
 
-static cudaops_status compile(const char *source, int option_count, const char *const options[], struct bytes *cubin)
+static cudaops_status compile(const char *source, int option_count, const char *const options[],
+                              struct bytes *cubin)
 {
     nvrtcProgram program = NULL;
-    nvrtcResult result = nvrtc.nvrtcCreateProgram(&program, source, "user.cu", header_count, header_texts, header_names);
+    nvrtcResult result =
+        nvrtc.nvrtcCreateProgram(&program, source, "user.cu", header_count, header_texts, header_names);
     if (result == NVRTC_SUCCESS)
         result = nvrtc.nvrtcCompileProgram(program, option_count, options);
     if (result == NVRTC_SUCCESS)
         result = nvrtc.nvrtcGetCUBINSize(program, &cubin->size);
     if (result == NVRTC_SUCCESS)
-        result = (cubin->data = malloc(cubin->size)) ? nvrtc.nvrtcGetCUBIN(program, cubin->data) : NVRTC_ERROR_OUT_OF_MEMORY;
+        result = (cubin->data = malloc(cubin->size)) ? nvrtc.nvrtcGetCUBIN(program, cubin->data)
+                                                     : NVRTC_ERROR_OUT_OF_MEMORY;
     cudaops_status status = result == NVRTC_SUCCESS ? CUDAOPS_OK : fail_compile(program, result);
     if (program)
         nvrtc.nvrtcDestroyProgram(&program);
@@ -124,7 +131,8 @@ static char *cache_key(const char *source, int option_count, const char *const o
     FILE *out = open_memstream(&key, &size);
     if (!out)
         return NULL;
-    fprintf(out, "cudaops %s, headers %016llx, NVRTC %d.%d,", PACKAGE_VERSION, (unsigned long long)headers, nvrtc.major, nvrtc.minor);
+    fprintf(out, "cudaops %s, headers %016llx, NVRTC %d.%d,", PACKAGE_VERSION, (unsigned long long)headers,
+            nvrtc.major, nvrtc.minor);
     for (int k = 0; k < option_count; k++)
         fprintf(out, " %s", options[k]);
     fprintf(out, "\n%s", source);
@@ -134,19 +142,25 @@ static char *cache_key(const char *source, int option_count, const char *const o
     return NULL;
 }
 
-cudaops_status nvrtc_cubin(const cudaops_kernel *kernel, enum skeleton skeleton, int architecture, bool log, void **out)
+cudaops_status nvrtc_cubin(const cudaops_kernel *kernel, enum skeleton skeleton, int architecture, bool log,
+                           void **out)
 {
     if (!nvrtc_available())
-        return fail(UNSUPPORTED, "running a compiled kernel on the GPU needs NVRTC (%s); install %s (cuda-nvrtc, or libnvrtc in Debian), or name it in CUDAOPS_NVRTC", nvrtc.why_not, NVRTC_SONAME);
+        return fail(UNSUPPORTED,
+                    "running a compiled kernel on the GPU needs NVRTC (%s); install %s (cuda-nvrtc, or "
+                    "libnvrtc in Debian), or name it in CUDAOPS_NVRTC",
+                    nvrtc.why_not, NVRTC_SONAME);
 
     char target[32];
     snprintf(target, sizeof target, "--gpu-architecture=sm_%d", architecture);
     /* Since 12.4 NVRTC raises the process's stack limit unless told not to. */
-    const char *const options[] = {target, "--std=c++17", "--fmad=false", "--device-as-default-execution-space", "--modify-stack-limit=false"};
+    const char *const options[] = {target, "--std=c++17", "--fmad=false",
+                                   "--device-as-default-execution-space", "--modify-stack-limit=false"};
     int option_count = (int)(sizeof options / sizeof *options) - (100 * nvrtc.major + nvrtc.minor < 1204);
 
     struct bytes cubin = {0};
-    char *source = nvrtc_source(kernel, skeleton), *key = source ? cache_key(source, option_count, options) : NULL;
+    char *source = nvrtc_source(kernel, skeleton),
+         *key = source ? cache_key(source, option_count, options) : NULL;
     cudaops_status status = key ? CUDAOPS_OK : fail_host_memory();
     bool cached = key && cache_load(key, &cubin);
     if (key && !cached && (status = compile(source, option_count, options, &cubin)) == CUDAOPS_OK)
@@ -154,7 +168,8 @@ cudaops_status nvrtc_cubin(const cudaops_kernel *kernel, enum skeleton skeleton,
     if (status == CUDAOPS_OK) {
         *out = cubin.data;
         if (log)
-            fprintf(stderr, "cudaops: kernel %s for sm_%d\n", cached ? "read from the cache" : "compiled by NVRTC", architecture);
+            fprintf(stderr, "cudaops: kernel %s for sm_%d\n",
+                    cached ? "read from the cache" : "compiled by NVRTC", architecture);
     }
     free(key);
     free(source);

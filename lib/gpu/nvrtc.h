@@ -11,6 +11,7 @@ bool nvrtc_available(void);
 /* The text that NVRTC is given, to be freed; NULL if memory has run out. */
 char *nvrtc_source(const cudaops_kernel *kernel, enum skeleton skeleton);
 /* A cubin for an architecture such as 90, to be freed. */
-cudaops_status nvrtc_cubin(const cudaops_kernel *kernel, enum skeleton skeleton, int architecture, bool log, void **out);
+cudaops_status nvrtc_cubin(const cudaops_kernel *kernel, enum skeleton skeleton, int architecture, bool log,
+                           void **out);
 
 #endif

@@ -9,11 +9,13 @@ struct ragged_work {
     struct boundaries rows;
     uint64_t limit, elements; /* the greatest valid offset; and at least as many as the rows hold */
     const struct operand *operands, *table;
+    size_t table_bytes; /* the table is pinned, and these include the offsets that follow it */
     atomic_uint *fault;
 };
 
 /* ragged.c: queues it with the slot's scratch. */
-cudaops_status ragged_launch(const struct entry *entry, const cudaops_kernel *kernel, struct slot *slot, CUstream stream, const struct ragged_work *work);
+cudaops_status ragged_launch(const struct entry *entry, const cudaops_kernel *kernel, struct slot *slot,
+                             CUstream stream, const struct ragged_work *work);
 
 /* rows.c */
 cudaops_status gpu_run_rows(cudaops_context *ctx, const struct scope *scope, const struct call *call);

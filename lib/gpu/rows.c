@@ -1,5 +1,5 @@
-/* Rows go to the GPU in rounds, each of which fits one pinned stage: a batch's table, and whatever is in malloc
- * memory. Segments that need no stage are one round. A row too long for a stage is a flat call. */
+/* Rows go to the GPU in rounds, each of which fits one pinned stage: a batch's table, and whatever is in
+ * malloc memory. Segments that need no stage are one round. A row too long for a stage is a flat call. */
 #include "rows.h"
 
 #include "gpu/ragged.h"
@@ -12,9 +12,10 @@ struct job {
     const struct scope *scope; /* the caller's */
     const struct entry *entry;
     struct boundaries line; /* measured in `unit` bytes of stage */
-    uint64_t unit, round;   /* a round takes this much of the line, and at most as much again for its last row */
-    bool staging;           /* some array or result is in malloc memory */
-    bool queued, alone;     /* either way, on the caller's stream */
+    uint64_t unit,
+        round;          /* a round takes this much of the line, and at most as much again for its last row */
+    bool staging;       /* some array or result is in malloc memory */
+    bool queued, alone; /* either way, on the caller's stream */
 };
 
 /* A stage being filled; or, in the same order, emptied. */
@@ -23,10 +24,16 @@ struct packer {
     bool emptying;
 };
 
-static size_t padded(size_t bytes) { return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT; }
+static size_t padded(size_t bytes)
+{
+    return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+}
 
 /* The operand whose element 0 is the argument's element `first`, of which `count` are needed. */
-static inline struct operand pack(struct packer *packer, const cudaops_parameter *parameter, const struct argument *argument, size_t first, size_t count)
+static inline __attribute__((always_inline)) struct operand pack(struct packer *packer,
+                                                                 const cudaops_parameter *parameter,
+                                                                 const struct argument *argument,
+                                                                 size_t first, size_t count)
 {
     if (!is_staged(parameter, argument)) {
         struct operand operand = operand_of(parameter, argument, 0);
@@ -42,59 +49,77 @@ static inline struct operand pack(struct packer *packer, const cudaops_parameter
     return (struct operand){(uintptr_t)copy, argument->size};
 }
 
-static void pack_tasks(struct packer *packer, const struct call *call, const struct part *part, struct ragged_work *work)
+static void pack_tasks(struct packer *packer, const struct call *call, const struct part *part,
+                       struct ragged_work *work)
 {
     size_t tasks = part->last - part->first, count = (size_t)call->kernel->parameter_count;
     struct operand *table = (struct operand *)packer->next;
     uint64_t *offsets = (uint64_t *)(table + tasks * count), total = 0;
     packer->next = (char *)offsets + padded((tasks + 1) * sizeof *offsets);
-    const struct argument *argument = call->arguments + part->first * count;
+    work->table_bytes = (size_t)(packer->next - (char *)table);
     for (size_t task = 0; task < tasks; task++) {
         offsets[task] = total;
         total += call->rows->lengths[part->first + task];
-        for (size_t p = 0; p < count; p++, argument++)
-            table[task * count + p] = pack(packer, &call->kernel->parameters[p], argument, 0, argument->count);
     }
+    const struct argument *arguments = call->arguments + part->first * count;
+    for (size_t first = 0; first < tasks; first += TASKS_AT_ONCE)
+        for (size_t p = 0, end = (tasks - first < TASKS_AT_ONCE ? tasks : first + TASKS_AT_ONCE) * count;
+             p < count; p++) {
+            const cudaops_parameter parameter = call->kernel->parameters[p];
+            for (size_t a = first * count + p; a < end; a += count)
+                table[a] = pack(packer, &parameter, &arguments[a], 0, arguments[a].count);
+        }
     offsets[tasks] = work->limit = work->elements = total;
     work->rows = (struct boundaries){tasks, 0, (const char *)offsets, sizeof *offsets, TYPE_u64};
     work->table = table;
 }
 
-static void pack_segments(struct packer *packer, const struct job *job, const struct call *call, const struct part *part, struct ragged_work *work, struct operand operands[])
+static void pack_segments(struct packer *packer, const struct job *job, const struct call *call,
+                          const struct part *part, struct ragged_work *work, struct operand operands[])
 {
     const cudaops_kernel *kernel = call->kernel;
     struct boundaries all = segment_boundaries(call, 0);
     size_t rows = part->last - part->first;
     /* Unless an array is staged, the offsets may be where the host cannot read them. */
     bool known = !all.offsets || job->line.offsets;
-    size_t start = known ? (size_t)row_start(&all, part->first) : 0, elements = known ? (size_t)row_start(&all, part->last) - start : call->n;
+    size_t start = known ? (size_t)row_start(&all, part->first) : 0,
+           elements = known ? (size_t)row_start(&all, part->last) - start : call->n;
 
     work->rows = all;
     work->rows.rows = rows;
     work->limit = call->n;
     work->elements = elements;
     if (all.offsets) {
-        struct operand offsets = pack(packer, &call->rows->offsets, &call->arguments[kernel->parameter_count], part->first, rows + 1);
+        struct operand offsets = pack(packer, &call->rows->offsets, &call->arguments[kernel->parameter_count],
+                                      part->first, rows + 1);
         work->rows.offsets = (const char *)(uintptr_t)offsets.address;
         work->rows.stride = offsets.stride;
     }
     for (int p = 0; p < kernel->parameter_count; p++) {
         bool array = kernel->parameters[p].role == CUDAOPS_ROLE_ARRAY;
-        operands[p] = pack(packer, &kernel->parameters[p], &call->arguments[p], array ? start : part->first, array ? elements : rows);
+        operands[p] = pack(packer, &kernel->parameters[p], &call->arguments[p], array ? start : part->first,
+                           array ? elements : rows);
         if (array && all.offsets) /* which count from the array's own start */
             operands[p].address -= start * (size_t)operands[p].stride;
     }
 }
 
 /* Each argument's padding, and the last offset. */
-static size_t slack(const struct call *call) { return ((size_t)call->kernel->parameter_count + 3) * ALIGNMENT; }
+static size_t slack(const struct call *call)
+{
+    return ((size_t)call->kernel->parameter_count + 3) * ALIGNMENT;
+}
 
 /* `holder` has the stage, and `slot` the scratch. */
-static cudaops_status run_in_slots(const struct job *job, const struct call *call, struct part *part, struct slot *holder, struct slot *slot, CUstream stream)
+static cudaops_status run_in_slots(const struct job *job, const struct call *call, struct part *part,
+                                   struct slot *holder, struct slot *slot, CUstream stream)
 {
     struct operand operands[call->kernel->parameter_count];
-    struct ragged_work work = {.operands = memset(operands, 0, sizeof operands), .fault = job->queued ? &slot->desk->queued_fault : &slot->desk->fault};
-    uint64_t bytes = job->unit * (row_position(&job->line, part->last) - row_position(&job->line, part->first)) + slack(call);
+    struct ragged_work work = {.operands = memset(operands, 0, sizeof operands),
+                               .fault = job->queued ? &slot->desk->queued_fault : &slot->desk->fault};
+    uint64_t bytes =
+        job->unit * (row_position(&job->line, part->last) - row_position(&job->line, part->first)) +
+        slack(call);
     char *stage;
     TRY(slot_stage(holder, (size_t)bytes, &stage));
 
@@ -124,7 +149,8 @@ static cudaops_status run_queued(const struct job *job, const struct call *call,
     if (!call->rows->lengths)
         return run_in_slots(job, call, part, slot, slot, scope->stream);
     TRY(slot_borrow(scope, &holder));
-    cudaops_status status = run_in_slots(job, call, part, holder, slot, scope->stream), returned = slot_return_later(scope, holder);
+    cudaops_status status = run_in_slots(job, call, part, holder, slot, scope->stream),
+                   returned = slot_return_later(scope, holder);
     return status != CUDAOPS_OK ? status : returned;
 }
 
@@ -132,7 +158,8 @@ static cudaops_status run_blocking(const struct job *job, const struct call *cal
 {
     struct slot *slot;
     TRY(slot_take(job->scope->device, &slot));
-    cudaops_status status = run_in_slots(job, call, part, slot, slot, job->alone ? job->scope->stream : slot->stream);
+    cudaops_status status =
+        run_in_slots(job, call, part, slot, slot, job->alone ? job->scope->stream : slot->stream);
     slot_release(slot);
     return status;
 }
@@ -146,7 +173,8 @@ static cudaops_status run_round(const struct call *call, struct part *part, void
     cudaops_context opened = {.gpu = job->ctx->gpu, .cpu_threads = job->ctx->cpu_threads};
     if (row_position(&job->line, part->last) - row_position(&job->line, part->last - 1) > job->round) {
         part->last--;
-        TRY(rows_run_each(job->alone ? job->ctx : &opened, call, part->last, part->last + 1, gpu_backend.run, &part->faults));
+        TRY(rows_run_each(job->alone ? job->ctx : &opened, call, part->last, part->last + 1, gpu_backend.run,
+                          &part->faults));
         part->faults &= ~(unsigned)FAULT_EMPTY;
     }
     if (part->first == part->last)
@@ -163,7 +191,9 @@ static uint64_t staged_bytes(const struct call *call, size_t task)
     const struct argument *arguments = call->arguments + task * (size_t)call->kernel->parameter_count;
     uint64_t bytes = 0;
     for (int p = 0; p < call->kernel->parameter_count; p++)
-        bytes += is_staged(&call->kernel->parameters[p], &arguments[p]) ? padded(arguments[p].count * arguments[p].size) : 0;
+        bytes += is_staged(&call->kernel->parameters[p], &arguments[p])
+                     ? padded(arguments[p].count * arguments[p].size)
+                     : 0;
     return bytes;
 }
 
@@ -181,7 +211,8 @@ static uint64_t segment_bytes(const struct call *call, bool of_elements)
     uint64_t bytes = 0;
     for (size_t a = 0; a < call->argument_count; a++) {
         const cudaops_parameter *parameter = parameter_of(call, a);
-        if (is_staged(parameter, &call->arguments[a]) && of_elements == (parameter->role == CUDAOPS_ROLE_ARRAY && parameter != &call->rows->offsets))
+        if (is_staged(parameter, &call->arguments[a]) &&
+            of_elements == (parameter->role == CUDAOPS_ROLE_ARRAY && parameter != &call->rows->offsets))
             bytes += parameter->size;
     }
     return bytes;
@@ -191,13 +222,17 @@ static void measure_segments(struct job *job, const struct call *call)
 {
     uint64_t element_bytes = segment_bytes(call, true), row_bytes = segment_bytes(call, false);
     job->unit = element_bytes ? element_bytes : row_bytes;
-    job->line = element_bytes ? segment_boundaries(call, row_bytes / element_bytes + 1) : (struct boundaries){.rows = call->rows->count, .weight = 1};
+    job->line = element_bytes ? segment_boundaries(call, row_bytes / element_bytes + 1)
+                              : (struct boundaries){.rows = call->rows->count, .weight = 1};
 }
 
 cudaops_status gpu_run_rows(cudaops_context *ctx, const struct scope *scope, const struct call *call)
 {
     TRY(scope_forbid_capture(scope, "a batch, or a call of segments,"));
-    struct job job = {.ctx = ctx, .scope = scope, .staging = !call_can_queue(call), .queued = scope->queue && call_can_queue(call)};
+    struct job job = {.ctx = ctx,
+                      .scope = scope,
+                      .staging = !call_can_queue(call),
+                      .queued = scope->queue && call_can_queue(call)};
     TRY(code_entry(scope, call->kernel, SKELETON_RAGGED, ctx->log, &job.entry));
     if (job.staging)
         TRY(scope_wait(scope));

@@ -5,7 +5,8 @@
 
 static cudaops_status allocate_pinned(void **out, size_t bytes)
 {
-    return cuda_check(driver.cuMemHostAlloc(out, bytes, CU_MEMHOSTALLOC_DEVICEMAP), "allocate pinned scratch memory");
+    return cuda_check(driver.cuMemHostAlloc(out, bytes, CU_MEMHOSTALLOC_DEVICEMAP),
+                      "allocate pinned scratch memory");
 }
 
 static cudaops_status furnish(struct slot *slot)
@@ -14,7 +15,8 @@ static cudaops_status furnish(struct slot *slot)
     TRY(allocate_pinned((void **)&slot->desk, sizeof *slot->desk));
     memset(slot->desk, 0, sizeof *slot->desk);
     TRY(cuda_check(driver.cuMemAlloc(&slot->scratch, sizeof(struct scratch)), "allocate scratch memory"));
-    TRY(cuda_check(driver.cuMemsetD8Async(slot->scratch, 0, sizeof(struct scratch), slot->stream), "clear scratch memory"));
+    TRY(cuda_check(driver.cuMemsetD8Async(slot->scratch, 0, sizeof(struct scratch), slot->stream),
+                   "clear scratch memory"));
     return cuda_check(driver.cuStreamSynchronize(slot->stream), "clear scratch memory");
 }
 
@@ -81,7 +83,10 @@ static void return_from(struct slot **link)
     }
 }
 
-void slot_return_all(struct gpu_stream *queue) { return_from(&queue->borrowed); }
+void slot_return_all(struct gpu_stream *queue)
+{
+    return_from(&queue->borrowed);
+}
 
 /* A stream that is this far behind makes the caller wait, as CUDA's own queue does when it is full. */
 enum { MAX_BORROWED = 32 };
@@ -96,7 +101,8 @@ cudaops_status slot_borrow(const struct scope *scope, struct slot **out)
         TRY(cuda_check(driver.cuEventSynchronize((*link)->done), "finish the stream's work"));
     return_from(link);
     TRY(slot_take(scope->device, out));
-    CUresult result = (*out)->done ? CUDA_SUCCESS : driver.cuEventCreate(&(*out)->done, CU_EVENT_DISABLE_TIMING);
+    CUresult result =
+        (*out)->done ? CUDA_SUCCESS : driver.cuEventCreate(&(*out)->done, CU_EVENT_DISABLE_TIMING);
     if (result != CUDA_SUCCESS)
         slot_release(*out);
     return cuda_check(result, "create an event");
@@ -109,16 +115,21 @@ cudaops_status slot_return_later(const struct scope *scope, struct slot *slot)
     return cuda_check(driver.cuEventRecord(slot->done, scope->stream), "record an event");
 }
 
-static void release_for_graph(void *slot) { slot_release(slot); }
+static void release_for_graph(void *slot)
+{
+    slot_release(slot);
+}
 
 /* Hands one hold on the slot to the graph, or drops it on failure. */
 static cudaops_status give_to_graph(struct slot *slot, CUgraph graph)
 {
     CUuserObject object;
-    CUresult result = driver.cuUserObjectCreate(&object, slot, release_for_graph, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    CUresult result =
+        driver.cuUserObjectCreate(&object, slot, release_for_graph, 1, CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
     if (result != CUDA_SUCCESS)
         slot_release(slot);
-    else if ((result = driver.cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE)) != CUDA_SUCCESS)
+    else if ((result = driver.cuGraphRetainUserObject(graph, object, 1, CU_GRAPH_USER_OBJECT_MOVE)) !=
+             CUDA_SUCCESS)
         driver.cuUserObjectRelease(object, 1);
     return cuda_check(result, "attach scratch memory to the graph");
 }
@@ -133,7 +144,8 @@ cudaops_status slot_for_queue(const struct scope *scope, struct slot **out)
     CUstreamCaptureStatus status;
     cuuint64_t id;
     CUgraph graph;
-    TRY(cuda_check(driver.cuStreamGetCaptureInfo_v2(scope->stream, &status, &id, &graph, NULL, NULL), "query the capture"));
+    TRY(cuda_check(driver.cuStreamGetCaptureInfo_v2(scope->stream, &status, &id, &graph, NULL, NULL),
+                   "query the capture"));
     if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return fail(UNSUPPORTED, "the stream's capture has been invalidated; end it and start another");
     if (!queue->capture_slot || queue->capture_id != id) {

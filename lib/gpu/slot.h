@@ -53,7 +53,8 @@ cudaops_status slot_return_later(const struct scope *scope, struct slot *slot);
 /* Once the stream is idle. */
 void slot_return_all(struct gpu_stream *queue);
 
-/* The slot whose scratch a queued launch uses: the stream's own, or during a capture one that the graph owns. */
+/* The slot whose scratch a queued launch uses: the stream's own, or during a capture one that the graph owns.
+ */
 cudaops_status slot_for_queue(const struct scope *scope, struct slot **out);
 
 #endif

@@ -3,15 +3,22 @@
 
 #include <stdlib.h>
 
-static void describe(const cudaops_context *ctx, cudaops_device *out) { gpu_describe(ctx->gpu, out); }
+static void describe(const cudaops_context *ctx, cudaops_device *out)
+{
+    gpu_describe(ctx->gpu, out);
+}
 
 static cudaops_status start_stream(const struct scope *scope, struct gpu_stream *queue, void *const *native)
 {
     if (native) {
         CUcontext owner;
+        unsigned flags = 0;
+        driver.cuStreamGetFlags(*native, &flags);
+        queue->follows_legacy = *native && *native != CU_STREAM_LEGACY && !(flags & CU_STREAM_NON_BLOCKING);
         TRY(cuda_check(driver.cuStreamGetCtx(*native, &owner), "look up cuda_stream"));
         if (owner != scope->device->context)
-            return fail(INVALID, "cuda_stream is not of \"cuda:%d\"; open its own GPU as \"cuda:N\"", scope->device->gpu);
+            return fail(INVALID, "cuda_stream is not of \"cuda:%d\"; open its own GPU as \"cuda:N\"",
+                        scope->device->gpu);
     }
     TRY(slot_take(scope->device, &queue->slot));
     queue->device = scope->device;
@@ -94,7 +101,9 @@ static cudaops_status time_from(cudaops_context *ctx, void *start, double *secon
     if (status == CUDAOPS_OK) {
         float milliseconds = 0;
         CUresult result = driver.cuEventSynchronize(end);
-        status = cuda_check(result == CUDA_SUCCESS ? driver.cuEventElapsedTime(&milliseconds, start, end) : result, "finish the timed work");
+        status =
+            cuda_check(result == CUDA_SUCCESS ? driver.cuEventElapsedTime(&milliseconds, start, end) : result,
+                       "finish the timed work");
         *seconds = milliseconds / 1e3;
         driver.cuEventDestroy(end);
     }
@@ -114,7 +123,8 @@ static cudaops_status record_span(const struct scope *scope, double *seconds)
     queue->busy = true;
     if (!seconds)
         return cuda_check(driver.cuMemsetD8Async(address, 0, sizeof times, scope->stream), "start the span");
-    TRY(cuda_check(driver.cuMemcpyAsync((uintptr_t)times, address, sizeof times, scope->stream), "read the span"));
+    TRY(cuda_check(driver.cuMemcpyAsync((uintptr_t)times, address, sizeof times, scope->stream),
+                   "read the span"));
     TRY(scope_wait(scope));
     *seconds = times[1] ? (double)(times[1] - ~times[0]) / 1e9 : 0;
     return CUDAOPS_OK;
@@ -128,6 +138,15 @@ static cudaops_status span(cudaops_context *stream, double *seconds)
 }
 
 const struct platform gpu_platform = {
-    .backend = &gpu_backend, .describe = describe, .allocate = gpu_allocate, .release = gpu_release, .open_stream = open_stream, .close_stream = close_stream,
-    .native_stream = native_stream, .wait = wait_for, .mark = mark, .time_from = time_from, .span = span,
+    .backend = &gpu_backend,
+    .describe = describe,
+    .allocate = gpu_allocate,
+    .release = gpu_release,
+    .open_stream = open_stream,
+    .close_stream = close_stream,
+    .native_stream = native_stream,
+    .wait = wait_for,
+    .mark = mark,
+    .time_from = time_from,
+    .span = span,
 };

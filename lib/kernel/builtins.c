@@ -3,7 +3,8 @@
 
 #include "error.h"
 
-#define BUILTIN_ROW(name, t, ladder, parameters, body) {#name "_" #t, #name, TYPE_##t, LADDER_##ladder, parameters, body},
+#define BUILTIN_ROW(name, t, ladder, parameters, body)                                                       \
+    {#name "_" #t, #name, TYPE_##t, LADDER_##ladder, parameters, body},
 const struct builtin builtins[BUILTIN_COUNT] = {PUBLIC_BUILTINS(BUILTIN_ROW) PRIVATE_BUILTINS(BUILTIN_ROW)};
 
 cudaops_status builtin_kernel(enum builtin_code code, const cudaops_kernel **out)
@@ -23,7 +24,10 @@ cudaops_status builtin_kernel(enum builtin_code code, const cudaops_kernel **out
     return CUDAOPS_OK;
 }
 
-const char *cudaops_builtin_name(size_t index) { return index < BUILTIN_FIRST_PRIVATE ? builtins[index].name : NULL; }
+const char *cudaops_builtin_name(size_t index)
+{
+    return index < BUILTIN_FIRST_PRIVATE ? builtins[index].name : NULL;
+}
 
 cudaops_status cudaops_builtin(const char *name, const cudaops_kernel **out)
 {
@@ -32,5 +36,7 @@ cudaops_status cudaops_builtin(const char *name, const cudaops_kernel **out)
     for (int code = 0; code < BUILTIN_FIRST_PRIVATE; code++)
         if (strcmp(name, builtins[code].name) == 0)
             return builtin_kernel((enum builtin_code)code, out);
-    return fail(INVALID, "name \"%.60s\" is no built-in; use one such as \"scale_f32\", from cudaops_builtin_name", name);
+    return fail(INVALID,
+                "name \"%.60s\" is no built-in; use one such as \"scale_f32\", from cudaops_builtin_name",
+                name);
 }

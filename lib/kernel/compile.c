@@ -7,7 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool continues_character(char byte) { return (byte & 0xc0) == 0x80; }
+static bool continues_character(char byte)
+{
+    return (byte & 0xc0) == 0x80;
+}
 
 void reject(struct compiler *c, struct token at, const char *format, ...)
 {
@@ -41,7 +44,8 @@ void reject(struct compiler *c, struct token at, const char *format, ...)
         excerpt[length++] = (char)((unsigned char)*p < ' ' || *p == 0x7f ? ' ' : *p);
         indent += p < at.start && !continues_character(*p);
     }
-    c->status = fail(COMPILE, "%s, line %d, column %d: %s\n%.*s\n%*s^", c->part, line, column, what, length, excerpt, indent, "");
+    c->status = fail(COMPILE, "%s, line %d, column %d: %s\n%.*s\n%*s^", c->part, line, column, what, length,
+                     excerpt, indent, "");
     longjmp(c->escape, 1);
 }
 
@@ -71,7 +75,8 @@ static __attribute__((noinline)) void translate(struct compiler *c, const char *
     parse_body(c);
 }
 
-cudaops_status kernel_compile(const char *parameters, const char *body, const struct builtin *builtin, cudaops_kernel **out)
+cudaops_status kernel_compile(const char *parameters, const char *body, const struct builtin *builtin,
+                              cudaops_kernel **out)
 {
     if (strnlen(parameters, MAX_TEXT + 1) > MAX_TEXT || strnlen(body, MAX_TEXT + 1) > MAX_TEXT)
         return fail(COMPILE, "the text is longer than the limit of %d bytes; split the kernel", MAX_TEXT);
@@ -99,6 +104,7 @@ void kernel_destroy(cudaops_kernel *kernel)
 {
     for (int p = 0; p < kernel->parameter_count; p++)
         free((char *)kernel->parameters[p].name);
+    free(kernel->program);
     free(kernel->nodes);
     free(kernel);
 }

@@ -25,8 +25,8 @@ struct variable {
 
 struct compiler {
     cudaops_kernel *kernel;
-    const char *part, *text; /* "parameters" or "body", and that text */
-    struct token token;      /* the next one */
+    const char *part, *text;       /* "parameters" or "body", and that text */
+    struct token token;            /* the next one */
     void *variables, *known_nodes; /* tsearch trees */
     int variable_count, node_capacity, nesting;
     int guard; /* true where the expression at hand is evaluated; NONE: everywhere */
@@ -35,7 +35,8 @@ struct compiler {
 };
 
 /* compile.c */
-__attribute__((format(printf, 3, 4))) _Noreturn void reject(struct compiler *c, struct token at, const char *format, ...);
+__attribute__((format(printf, 3, 4))) _Noreturn void reject(struct compiler *c, struct token at,
+                                                            const char *format, ...);
 _Noreturn void reject_expected(struct compiler *c, const char *what);
 /* Returns p, unless an allocation has failed and it is NULL. */
 void *require_memory(struct compiler *c, void *p);

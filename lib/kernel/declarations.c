@@ -23,7 +23,8 @@ enum { SIGNED, UNSIGNED, SHORT, LONG, INT, CHAR, FLOAT, DOUBLE, BOOL, CONST, KEY
 
 static int type_keyword(struct token token)
 {
-    static const char *const keywords[] = {"signed", "unsigned", "short", "long", "int", "char", "float", "double", "_Bool", "const"};
+    static const char *const keywords[] = {"signed", "unsigned", "short",  "long",  "int",
+                                           "char",   "float",    "double", "_Bool", "const"};
     int k = 0;
     while (k < KEYWORD_COUNT && !token_is(token, keywords[k]))
         k++;
@@ -50,7 +51,10 @@ struct variable *variable_declare(struct compiler *c, enum type type, bool const
 
 /* ---- Types ---- */
 
-static enum type integer_type(size_t size, bool is_unsigned) { return (enum type)(TYPE_i8 + 2 * __builtin_ctzl(size) + is_unsigned); }
+static enum type integer_type(size_t size, bool is_unsigned)
+{
+    return (enum type)(TYPE_i8 + 2 * __builtin_ctzl(size) + is_unsigned);
+}
 
 static enum type type_named(struct compiler *c, struct token name)
 {
@@ -76,7 +80,11 @@ static enum type type_spelled(const int seen[KEYWORD_COUNT], int words)
         return TYPE_none;
     if (seen[CHAR])
         return words > 1 + signs ? TYPE_none : integer_type(1, signs ? seen[UNSIGNED] : CHAR_MIN == 0);
-    return integer_type(seen[SHORT] ? 2 : seen[LONG] == 2 ? 8 : seen[LONG] ? sizeof(long) : 4, seen[UNSIGNED]);
+    return integer_type(seen[SHORT]       ? 2
+                        : seen[LONG] == 2 ? 8
+                        : seen[LONG]      ? sizeof(long)
+                                          : 4,
+                        seen[UNSIGNED]);
 }
 
 enum type parse_type(struct compiler *c, bool *constant)
@@ -108,7 +116,8 @@ enum type parse_type(struct compiler *c, bool *constant)
 
 static void skip_qualifiers(struct compiler *c)
 {
-    while (lexer_accept(c, "const") || lexer_accept(c, "restrict") || lexer_accept(c, "__restrict") || lexer_accept(c, "__restrict__"))
+    while (lexer_accept(c, "const") || lexer_accept(c, "restrict") || lexer_accept(c, "__restrict") ||
+           lexer_accept(c, "__restrict__"))
         continue;
 }
 
@@ -136,13 +145,16 @@ static void parse_parameter(struct compiler *c)
         lexer_expect(c, "]");
     }
     if (role == CUDAOPS_ROLE_RESULT && constant)
-        reject(c, name, "a pointer is a result, which cannot be const; for an array, expected '%.*s[]'", SHOWN(name));
+        reject(c, name, "a pointer is a result, which cannot be const; for an array, expected '%.*s[]'",
+               SHOWN(name));
     if (role != CUDAOPS_ROLE_RESULT && type == TYPE_accumulator)
-        reject(c, name, "an accumulator can only be a result; expected 'cudaops_accumulator *%.*s'", SHOWN(name));
+        reject(c, name, "an accumulator can only be a result; expected 'cudaops_accumulator *%.*s'",
+               SHOWN(name));
 
     char *copy = require_memory(c, strndup(name.start, (size_t)name.length));
     variable->parameter = kernel->parameter_count++;
-    kernel->parameters[variable->parameter] = (cudaops_parameter){.name = copy, .type = (cudaops_type)type, .role = role, .size = type_info[type].size};
+    kernel->parameters[variable->parameter] = (cudaops_parameter){
+        .name = copy, .type = (cudaops_type)type, .role = role, .size = type_info[type].size};
 }
 
 void parse_parameters(struct compiler *c)

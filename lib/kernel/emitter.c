@@ -8,9 +8,15 @@
 
 const char *const skeleton_names[SKELETON_COUNT] = {"flat", "ladder", "ragged"};
 
-static const char *suffix(int type) { return type_info[type].suffix; }
+static const char *suffix(int type)
+{
+    return type_info[type].suffix;
+}
 
-static bool is_used(const cudaops_parameter *parameter, cudaops_role role) { return parameter->role == role && (parameter->read || parameter->written); }
+static bool is_used(const cudaops_parameter *parameter, cudaops_role role)
+{
+    return parameter->role == role && (parameter->read || parameter->written);
+}
 
 /* A float sum's first row in the tables, or an argmin's number among its kind. */
 static int place_of(const cudaops_kernel *kernel, const struct reducer *reducer)
@@ -21,31 +27,46 @@ static int place_of(const cudaops_kernel *kernel, const struct reducer *reducer)
     return place;
 }
 
-static bool is_square(const struct reducer *reducer) { return reducer->kind == REDUCE_PRODUCTS && reducer->operands[0] == reducer->operands[1]; }
+static bool is_square(const struct reducer *reducer)
+{
+    return reducer->kind == REDUCE_PRODUCTS && reducer->operands[0] == reducer->operands[1];
+}
 
 /* An f32 sum and the sum of its terms' squares are each other's. */
 static const struct reducer *partner_of(const cudaops_kernel *kernel, const struct reducer *reducer)
 {
-    for (const struct reducer *other = kernel->reducers; other < kernel->reducers + kernel->reducer_count; other++)
-        if (reducer->type == TYPE_f32 && other->operands[0] == reducer->operands[0] && (is_square(reducer) ? other->kind == REDUCE_SUM : reducer->kind == REDUCE_SUM && is_square(other)))
+    for (const struct reducer *other = kernel->reducers; other < kernel->reducers + kernel->reducer_count;
+         other++)
+        if (reducer->type == TYPE_f32 && other->operands[0] == reducer->operands[0] &&
+            (is_square(reducer) ? other->kind == REDUCE_SUM
+                                : reducer->kind == REDUCE_SUM && is_square(other)))
             return other;
     return NULL;
 }
 
 static void emit_members(FILE *out, const cudaops_kernel *kernel)
 {
-    fprintf(out, "    static constexpr int words = %d, stores = %d, results = %d, places = %d;\n    unsigned fault = 0;\n", kernel->state_words, kernel->store_count, kernel->result_count, shape_of(kernel, SKELETON_FLAT).places);
+    fprintf(out,
+            "    static constexpr int words = %d, stores = %d, results = %d, places = %d;\n    unsigned "
+            "fault = 0;\n",
+            kernel->state_words, kernel->store_count, kernel->result_count,
+            shape_of(kernel, SKELETON_FLAT).places);
     for (int p = 0; p < kernel->parameter_count; p++) {
         const cudaops_parameter *parameter = &kernel->parameters[p];
         if (is_used(parameter, CUDAOPS_ROLE_SCALAR))
             fprintf(out, "    Scalar<c_%s, %d> parameter%d;\n", suffix(parameter->type), p, p);
         if (is_used(parameter, CUDAOPS_ROLE_ARRAY))
-            fprintf(out, "    Array<Plan, c_%s, %d, %d, %d> parameter%d;\n", suffix(parameter->type), p, parameter->read, parameter->written, p);
+            fprintf(out, "    Array<Plan, c_%s, %d, %d, %d> parameter%d;\n", suffix(parameter->type), p,
+                    parameter->read, parameter->written, p);
     }
     for (int r = 0; r < kernel->reducer_count; r++) {
         const struct reducer *reducer = &kernel->reducers[r], *partner = partner_of(kernel, reducer);
-        fprintf(out, "    typename Plan::template Reducer<Spec<%d, c_%s, %d, %d, %d, %d, %d, %d, %d>> reducer%d;\n", reducer->kind, suffix(reducer->type), reducer->type, reducer->word, reducer->words,
-                place_of(kernel, reducer), is_square(reducer), partner ? place_of(kernel, partner) : NONE, partner ? partner->word : NONE, r);
+        fprintf(
+            out,
+            "    typename Plan::template Reducer<Spec<%d, c_%s, %d, %d, %d, %d, %d, %d, %d>> reducer%d;\n",
+            reducer->kind, suffix(reducer->type), reducer->type, reducer->word, reducer->words,
+            place_of(kernel, reducer), is_square(reducer), partner ? place_of(kernel, partner) : NONE,
+            partner ? partner->word : NONE, r);
     }
 }
 
@@ -71,8 +92,10 @@ static void emit_visitors(FILE *out, const cudaops_kernel *kernel)
     fputs(" }\n    template <class V> DEVICE void each_result(V visit) {", out);
     for (int r = 0; r < kernel->result_count; r++) {
         struct recipe recipe = kernel->results[r].recipe;
-        fprintf(out, " visit(%d, Recipe<%d, %d, %d, %d, %d, %d>(), reducer%d, reducer%d, reducer%d);", kernel->results[r].parameter, recipe.reduction, recipe.type, recipe.term_type, recipe.word, recipe.squares, recipe.counted,
- reducer_at(kernel, recipe.word), reducer_at(kernel, recipe.squares), reducer_at(kernel, recipe.counted));
+        fprintf(out, " visit(%d, Recipe<%d, %d, %d, %d, %d, %d>(), reducer%d, reducer%d, reducer%d);",
+                kernel->results[r].parameter, recipe.reduction, recipe.type, recipe.term_type, recipe.word,
+                recipe.squares, recipe.counted, reducer_at(kernel, recipe.word),
+                reducer_at(kernel, recipe.squares), reducer_at(kernel, recipe.counted));
     }
     fputs(" }\n", out);
 
@@ -84,7 +107,10 @@ static void emit_visitors(FILE *out, const cudaops_kernel *kernel)
     if (leader == NONE)
         fputs("    DEVICE unsigned head(unsigned) const { return 0; }\n", out);
     else
-        fprintf(out, "    DEVICE unsigned head(unsigned alignment) const { return parameter%d.head(alignment); }\n", leader);
+        fprintf(
+            out,
+            "    DEVICE unsigned head(unsigned alignment) const { return parameter%d.head(alignment); }\n",
+            leader);
 }
 
 static void emit_value(FILE *out, const cudaops_kernel *kernel, const struct node *node)
@@ -129,7 +155,8 @@ static void emit_element(FILE *out, const cudaops_kernel *kernel)
             fprintf(out, "c_%s(1), i);\n", suffix(kernel->reducers[r].type));
     }
     for (int s = 0; s < kernel->store_count; s++)
-        fprintf(out, "        parameter%d[slot] = v%d;\n", kernel->stores[s].parameter, kernel->stores[s].node);
+        fprintf(out, "        parameter%d[slot] = v%d;\n", kernel->stores[s].parameter,
+                kernel->stores[s].node);
     fputs("    }\n", out);
 }
 
@@ -147,7 +174,8 @@ static bool needs_precision(const cudaops_kernel *kernel)
 {
     bool precise = false;
     for (int r = 0; r < kernel->result_count; r++)
-        precise |= kernel->results[r].recipe.type == TYPE_f64 || kernel->results[r].recipe.reduction == RESULT_VARIANCE;
+        precise |= kernel->results[r].recipe.type == TYPE_f64 ||
+                   kernel->results[r].recipe.reduction == RESULT_VARIANCE;
     return precise;
 }
 
@@ -160,12 +188,15 @@ void emit_entry(FILE *out, const cudaops_kernel *kernel, const char *name, enum 
         fputs("1024", out);
     else
         fprintf(out, "%d, resident_blocks(%d, %d)", shape.threads, shape.threads, shape.registers);
-    fprintf(out, ")\n%s_%s(%s how, Operands<%d> operands)\n{\n    ", name, skeleton_names[skeleton], ragged ? "ragged" : "launch", kernel->parameter_count);
+    fprintf(out, ")\n%s_%s(%s how, Operands<%d> operands)\n{\n    ", name, skeleton_names[skeleton],
+            ragged ? "ragged" : "launch", kernel->parameter_count);
     if (skeleton == SKELETON_LADDER) {
-        fprintf(out, "%s_ladder<%s_body>(how, operands.list);\n}\n", kernel->reducer_count ? "sum" : "map", name);
+        fprintf(out, "%s_ladder<%s_body>(how, operands.list);\n}\n", kernel->reducer_count ? "sum" : "map",
+                name);
         return;
     }
-    fprintf(out, "%s<%s_body, Tuned<%d, %d, %d, %d, %d, %d>", ragged ? "ragged_rows" : "flat", name, shape.threads, shape.lanes, shape.unroll, shape.rows, shape.columns, shape.tiles_per_drain);
+    fprintf(out, "%s<%s_body, Tuned<%d, %d, %d, %d, %d, %d>", ragged ? "ragged_rows" : "flat", name,
+            shape.threads, shape.lanes, shape.unroll, shape.rows, shape.columns, shape.tiles_per_drain);
     if (ragged)
         fprintf(out, ", Brief<%d, %d, %d>", shape.lanes, shape.unroll, needs_precision(kernel));
     fprintf(out, ">(how, operands%s);\n}\n", ragged ? "" : ".list");

@@ -1,5 +1,5 @@
-/* A typed kernel as CUDA C++ for the skeletons in cuda/. Only numbers and our own names are written, never any
- * of the user's text. */
+/* A typed kernel as CUDA C++ for the skeletons in cuda/. Only numbers and our own names are written, never
+ * any of the user's text. */
 #ifndef CUDAOPS_EMITTER_H
 #define CUDAOPS_EMITTER_H
 

@@ -44,16 +44,25 @@ static void nest(struct compiler *c)
         reject(c, c->token, "nesting deeper than the limit of %d; use a local variable", MAX_NESTING);
 }
 
-static int make_not(struct compiler *c, int truth) { return make_node(c, OP_bit_not, TYPE_b8, truth, NONE, NONE); }
+static int make_not(struct compiler *c, int truth)
+{
+    return make_node(c, OP_bit_not, TYPE_b8, truth, NONE, NONE);
+}
 
-static int make_both(struct compiler *c, int guard, int truth) { return guard == NONE ? truth : make_node(c, OP_bit_and, TYPE_b8, guard, truth, NONE); }
+static int make_both(struct compiler *c, int guard, int truth)
+{
+    return guard == NONE ? truth : make_node(c, OP_bit_and, TYPE_b8, guard, truth, NONE);
+}
 
 int variable_read(struct compiler *c, struct variable *variable, struct token at)
 {
     if (variable->parameter != NONE) {
         cudaops_parameter *parameter = &c->kernel->parameters[variable->parameter];
         if (parameter->role == CUDAOPS_ROLE_RESULT)
-            reject(c, at, "'%.*s' is a result, which cannot be read; for an array, expected '%.*s[]' among the parameters", SHOWN(at), SHOWN(at));
+            reject(c, at,
+                   "'%.*s' is a result, which cannot be read; for an array, expected '%.*s[]' among the "
+                   "parameters",
+                   SHOWN(at), SHOWN(at));
         if (variable->node == NONE) {
             variable->node = make_leaf(c, OP_parameter, variable->type, (uint64_t)variable->parameter);
             parameter->read = true;
@@ -68,7 +77,8 @@ static int parse_call(struct compiler *c, struct token name)
 {
     if (is_reduction(name))
         reject(c, name, "expected '%.*s' alone on the right of 'result ='%s", SHOWN(name),
-               token_is(name, "min") || token_is(name, "max") ? "; for two values, use fmin, fmax or ?:" : "");
+               token_is(name, "min") || token_is(name, "max") ? "; for two values, use fmin, fmax or ?:"
+                                                              : "");
     int arguments[3], count = 0;
     if (!token_is(c->token, ")")) {
         do {
@@ -153,7 +163,8 @@ static int parse_binary(struct compiler *c, int precedence)
         struct token at = lexer_advance(c);
         if (row->precedence > LOGICAL_AND) {
             int right = parse_binary(c, row->precedence + 1);
-            left = make_binary(c, at, row->operation, row->swapped ? right : left, row->swapped ? left : right);
+            left =
+                make_binary(c, at, row->operation, row->swapped ? right : left, row->swapped ? left : right);
             continue;
         }
         int outer = c->guard;

@@ -11,7 +11,11 @@
 #include <stdatomic.h>
 
 enum {
-    MAX_PARAMETERS = 128, MAX_RESULTS = 32, MAX_NODES = 16384, MAX_NESTING = 256, MAX_TEXT = 1 << 20,
+    MAX_PARAMETERS = 128,
+    MAX_RESULTS = 32,
+    MAX_NODES = 16384,
+    MAX_NESTING = 256,
+    MAX_TEXT = 1 << 20,
     /* A conditional variance has the most: a sum, its squares and a count. */
     MAX_REDUCERS = 3 * MAX_RESULTS,
     MAX_STATE_WORDS = MAX_RESULTS * (DIGITS_F64 + DIGITS_F64_PRODUCT + DIGITS_INTEGER + 3 * SPECIAL_COUNT)
@@ -106,7 +110,8 @@ static inline int reducer_at(const cudaops_kernel *kernel, int word)
 }
 
 /* `builtin` is the row that the text comes from, or NULL. */
-cudaops_status kernel_compile(const char *parameters, const char *body, const struct builtin *builtin, cudaops_kernel **out);
+cudaops_status kernel_compile(const char *parameters, const char *body, const struct builtin *builtin,
+                              cudaops_kernel **out);
 /* Frees what kernel_compile made. */
 void kernel_destroy(cudaops_kernel *kernel);
 

@@ -1,11 +1,20 @@
 /* Kernel text to C's tokens, in any locale. */
 #include "kernel/compiler.h"
 
-static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
+static bool is_digit(char byte)
+{
+    return byte >= '0' && byte <= '9';
+}
 
-static bool is_name_byte(char byte) { return is_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'); }
+static bool is_name_byte(char byte)
+{
+    return is_digit(byte) || byte == '_' || ((byte | 0x20) >= 'a' && (byte | 0x20) <= 'z');
+}
 
-static bool starts_with(const char *text, const char *prefix) { return strncmp(text, prefix, strlen(prefix)) == 0; }
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 static const char *skip_blanks(struct compiler *c, const char *p)
 {
@@ -50,12 +59,14 @@ static const char *skip_character(struct compiler *c, const char *start)
 
 static const char *skip_symbol(struct compiler *c, const char *p)
 {
-    static const char *const long_symbols[] = {"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
+    static const char *const long_symbols[] = {"<<=", ">>=", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||",
+                                               "++",  "--",  "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^="};
     for (size_t k = 0; k < sizeof long_symbols / sizeof *long_symbols; k++)
         if (starts_with(p, long_symbols[k]))
             return p + strlen(long_symbols[k]);
     if ((unsigned char)*p < ' ' || (unsigned char)*p > '~')
-        reject(c, (struct token){.start = p}, "expected printable ASCII outside comments, but found byte 0x%02x", (unsigned char)*p);
+        reject(c, (struct token){.start = p},
+               "expected printable ASCII outside comments, but found byte 0x%02x", (unsigned char)*p);
     return p + 1;
 }
 
@@ -90,7 +101,10 @@ void lexer_start(struct compiler *c, const char *part, const char *text)
     lexer_advance(c);
 }
 
-bool token_is(struct token token, const char *text) { return strncmp(token.start, text, (size_t)token.length) == 0 && !text[token.length]; }
+bool token_is(struct token token, const char *text)
+{
+    return strncmp(token.start, text, (size_t)token.length) == 0 && !text[token.length];
+}
 
 bool lexer_accept(struct compiler *c, const char *text)
 {

@@ -22,7 +22,8 @@ static uint64_t read_digits(struct compiler *c, struct token token, const char *
 {
     uint64_t value = 0;
     for (; digit_value(**p) < base; ++*p)
-        if (__builtin_mul_overflow(value, base, &value) || __builtin_add_overflow(value, digit_value(**p), &value))
+        if (__builtin_mul_overflow(value, base, &value) ||
+            __builtin_add_overflow(value, digit_value(**p), &value))
             reject(c, token, "expected an integer that fits 64 bits");
     return value;
 }
@@ -55,7 +56,8 @@ static int literal_float(struct compiler *c, struct token token)
     if (stop != end - single)
         reject(c, token, "expected a number such as 1.5, 1.5f or 2e-3, but found '%.*s'", SHOWN(token));
     if (isinf(value))
-        reject(c, token, "expected a number that fits a %s; write INFINITY for infinity", single ? "float" : "double");
+        reject(c, token, "expected a number that fits a %s; write INFINITY for infinity",
+               single ? "float" : "double");
     return make_float(c, single ? TYPE_f32 : TYPE_f64, value);
 }
 
@@ -130,7 +132,8 @@ int literal_name(struct compiler *c, struct token token)
         return make_leaf(c, OP_index, TYPE_i64, 0);
     for (size_t k = 0; k < sizeof constants / sizeof *constants; k++)
         if (token_is(token, constants[k].name))
-            return type_is_float(constants[k].type) ? make_float(c, constants[k].type, constants[k].real)
-                                                    : make_leaf(c, OP_constant, constants[k].type, constants[k].integer);
+            return type_is_float(constants[k].type)
+                       ? make_float(c, constants[k].type, constants[k].real)
+                       : make_leaf(c, OP_constant, constants[k].type, constants[k].integer);
     return NONE;
 }

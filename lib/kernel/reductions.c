@@ -14,7 +14,10 @@ static int reduction_named(struct token name)
     return k;
 }
 
-bool is_reduction(struct token name) { return reduction_named(name) < REDUCTION_COUNT; }
+bool is_reduction(struct token name)
+{
+    return reduction_named(name) < REDUCTION_COUNT;
+}
 
 /* Returns the reducer's first word. */
 static int need_reducer(struct compiler *c, enum reducer_kind kind, int term, int second)
@@ -25,9 +28,12 @@ static int need_reducer(struct compiler *c, enum reducer_kind kind, int term, in
         if (known->kind == kind && known->operands[0] == term && known->operands[1] == second)
             return known->word;
     }
-    struct reducer reducer = {kind, type_of(c, term), {term, second}, kernel->state_words, kind >= REDUCE_ARGMIN ? 2 : 1};
+    struct reducer reducer = {
+        kind, type_of(c, term), {term, second}, kernel->state_words, kind >= REDUCE_ARGMIN ? 2 : 1};
     if (kind <= REDUCE_WORDS)
-        reducer.words = SPECIAL_COUNT + format_of(kind == REDUCE_WORDS ? TYPE_accumulator : (int)reducer.type, kind == REDUCE_PRODUCTS).count;
+        reducer.words = SPECIAL_COUNT + format_of(kind == REDUCE_WORDS ? TYPE_accumulator : (int)reducer.type,
+                                                  kind == REDUCE_PRODUCTS)
+                                            .count;
     kernel->reducers[kernel->reducer_count++] = reducer;
     kernel->state_words += reducer.words;
     return reducer.word;
@@ -37,7 +43,9 @@ static int need_reducer(struct compiler *c, enum reducer_kind kind, int term, in
 static int make_term(struct compiler *c, int node, enum type type, int condition, uint64_t neutral)
 {
     node = make_conversion(c, node, type);
-    return condition == NONE ? node : make_node(c, OP_select, type, condition, node, make_leaf(c, OP_constant, type, neutral));
+    return condition == NONE
+               ? node
+               : make_node(c, OP_select, type, condition, node, make_leaf(c, OP_constant, type, neutral));
 }
 
 /* A type that holds both factors' values, where there is one. */
@@ -46,7 +54,8 @@ static enum type factor_type(enum type a, enum type b)
     if (type_is_float(a) != type_is_float(b))
         return type_bits(a < b ? a : b) <= 16 ? common_type(a, b) : TYPE_f64;
     enum type type = common_type(a, b);
-    return (type == TYPE_u32 || type == TYPE_u64) && (type_is_signed(a) || type_is_signed(b)) ? TYPE_i64 : type;
+    return (type == TYPE_u32 || type == TYPE_u64) && (type_is_signed(a) || type_is_signed(b)) ? TYPE_i64
+                                                                                              : type;
 }
 
 static uint64_t far_end(enum type type, bool high)
@@ -72,11 +81,14 @@ static void plan(struct compiler *c, struct recipe *recipe, const int values[2],
     if (reduction == RESULT_ARGMIN || reduction == RESULT_ARGMAX) {
         recipe->word = need_reducer(c, ranking, make_conversion(c, values[0], type), condition);
     } else if (extreme) {
-        recipe->word = need_reducer(c, ranking, make_term(c, values[0], type, condition, far_end(type, reduction == RESULT_MIN)), NONE);
+        recipe->word = need_reducer(
+            c, ranking, make_term(c, values[0], type, condition, far_end(type, reduction == RESULT_MIN)),
+            NONE);
     } else {
         int term = make_term(c, values[0], type, condition, 0);
         if (reduction == RESULT_DOT)
-            recipe->word = need_reducer(c, REDUCE_PRODUCTS, term, make_term(c, values[1], type, condition, 0));
+            recipe->word =
+                need_reducer(c, REDUCE_PRODUCTS, term, make_term(c, values[1], type, condition, 0));
         else
             recipe->word = need_reducer(c, REDUCE_SUM, term, NONE);
         if (reduction == RESULT_VARIANCE)
@@ -97,7 +109,8 @@ static void check_result_type(struct compiler *c, struct token at, const struct 
     else if (type == TYPE_accumulator && reduction > RESULT_DOT)
         wanted = "a number as the";
     if (wanted)
-        reject(c, at, "expected %s result for this %s, but it is declared as %s", wanted, names[reduction], type_info[type].c_name);
+        reject(c, at, "expected %s result for this %s, but it is declared as %s", wanted, names[reduction],
+               type_info[type].c_name);
 }
 
 /* Moves past `count` arguments and their commas. False if the list ends first. */

@@ -12,7 +12,7 @@ enum skeleton { SKELETON_FLAT, SKELETON_LADDER, SKELETON_RAGGED, SKELETON_COUNT 
 
 struct shape {
     int threads;
-    int registers; /* the most that a thread may use */
+    int registers;     /* the most that a thread may use */
     int lanes, unroll; /* a thread takes `unroll` vectors of `lanes` elements at a time */
     int rows, columns; /* of all the float sums' tables together */
     int tiles_per_drain;

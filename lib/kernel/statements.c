@@ -39,14 +39,19 @@ static struct variable *parse_target(struct compiler *c)
     if (variable->constant)
         reject(c, name, "'%.*s' is const; expected a name that can be assigned", SHOWN(name));
     if (variable->parameter != NONE && c->kernel->parameters[variable->parameter].role == CUDAOPS_ROLE_SCALAR)
-        reject(c, name, "'%.*s' is a scalar, which cannot be assigned; expected an array, a local or a result", SHOWN(name));
+        reject(c, name,
+               "'%.*s' is a scalar, which cannot be assigned; expected an array, a local or a result",
+               SHOWN(name));
     lexer_advance(c);
     if (token_is(c->token, "["))
         reject(c, c->token, "expected no subscript: an array's name alone is its element");
     return variable;
 }
 
-static bool is_step(struct token token) { return token_is(token, "++") || token_is(token, "--"); }
+static bool is_step(struct token token)
+{
+    return token_is(token, "++") || token_is(token, "--");
+}
 
 static void parse_assignment(struct compiler *c)
 {
@@ -57,7 +62,8 @@ static void parse_assignment(struct compiler *c)
     struct token name = c->token;
     struct variable *variable = parse_target(c);
 
-    if (variable->parameter != NONE && c->kernel->parameters[variable->parameter].role == CUDAOPS_ROLE_RESULT) {
+    if (variable->parameter != NONE &&
+        c->kernel->parameters[variable->parameter].role == CUDAOPS_ROLE_RESULT) {
         if (c->kernel->parameters[variable->parameter].written)
             reject(c, name, "'%.*s' is assigned already; expected one reduction a result", SHOWN(name));
         if (prefixed || !lexer_accept(c, "="))
@@ -79,7 +85,9 @@ static void parse_assignment(struct compiler *c)
     }
     int old = variable_read(c, variable, name);
     if (is_step(symbol))
-        assign(c, variable, make_binary(c, symbol, *symbol.start == '+' ? OP_add : OP_subtract, old, make_leaf(c, OP_constant, TYPE_i32, 1)));
+        assign(c, variable,
+               make_binary(c, symbol, *symbol.start == '+' ? OP_add : OP_subtract, old,
+                           make_leaf(c, OP_constant, TYPE_i32, 1)));
     else
         assign(c, variable, make_binary(c, symbol, compound_operation(symbol), old, parse_expression(c)));
 }
@@ -102,7 +110,8 @@ void parse_body(struct compiler *c)
     const cudaops_kernel *kernel = c->kernel;
     for (int p = 0; p < kernel->parameter_count; p++)
         if (kernel->parameters[p].role == CUDAOPS_ROLE_RESULT && !kernel->parameters[p].written)
-            reject(c, c->token, "expected a reduction for the result '%.40s'; an array is declared with []", kernel->parameters[p].name);
+            reject(c, c->token, "expected a reduction for the result '%.40s'; an array is declared with []",
+                   kernel->parameters[p].name);
     if (!kernel->store_count && !kernel->result_count)
         reject_expected(c, "an assignment to an array or a result");
 }

@@ -1,7 +1,8 @@
 /* The names and sizes of the kernel language's types and operations. */
 #include "kernel/kernel.h"
 
-_Static_assert((int)TYPE_b8 == CUDAOPS_TYPE_BOOL && (int)TYPE_accumulator == CUDAOPS_TYPE_ACCUMULATOR, "enum type follows cudaops_type");
+_Static_assert((int)TYPE_b8 == CUDAOPS_TYPE_BOOL && (int)TYPE_accumulator == CUDAOPS_TYPE_ACCUMULATOR,
+               "enum type follows cudaops_type");
 _Static_assert(DIGITS_ACCUMULATOR + SPECIAL_COUNT == CUDAOPS_ACCUMULATOR_WORDS, "the accumulator's layout");
 
 #define OPERATION_ROW(name, operands) {#name, operands},

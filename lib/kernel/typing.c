@@ -11,13 +11,18 @@ struct known_node {
     int number;
 };
 
-static int compare_nodes(const void *a, const void *b) { return memcmp(a, b, offsetof(struct known_node, number)); }
+static int compare_nodes(const void *a, const void *b)
+{
+    return memcmp(a, b, offsetof(struct known_node, number));
+}
 
 static int intern(struct compiler *c, struct node node)
 {
     cudaops_kernel *kernel = c->kernel;
     const int *operands = node.operands;
-    struct known_node wanted = {{node.operation, node.type, (uint64_t)operands[0], (uint64_t)operands[1], (uint64_t)operands[2], node.value}, kernel->node_count};
+    struct known_node wanted = {{node.operation, node.type, (uint64_t)operands[0], (uint64_t)operands[1],
+                                 (uint64_t)operands[2], node.value},
+                                kernel->node_count};
     struct known_node **found = tfind(&wanted, &c->known_nodes, compare_nodes);
     if (found)
         return (*found)->number;
@@ -41,7 +46,8 @@ static int intern(struct compiler *c, struct node node)
 
 int make_leaf(struct compiler *c, enum operation operation, enum type type, uint64_t value)
 {
-    bool uniform = operation == OP_constant || (operation == OP_parameter && c->kernel->parameters[value].role == CUDAOPS_ROLE_SCALAR);
+    bool uniform = operation == OP_constant ||
+                   (operation == OP_parameter && c->kernel->parameters[value].role == CUDAOPS_ROLE_SCALAR);
     return intern(c, (struct node){operation, type, {NONE, NONE, NONE}, uniform, value});
 }
 
@@ -53,7 +59,10 @@ int make_node(struct compiler *c, enum operation operation, enum type type, int 
     return intern(c, node);
 }
 
-enum type type_of(const struct compiler *c, int node) { return c->kernel->nodes[node].type; }
+enum type type_of(const struct compiler *c, int node)
+{
+    return c->kernel->nodes[node].type;
+}
 
 /* ---- Faults ---- */
 
@@ -63,7 +72,8 @@ static bool can_fault(enum operation operation, enum type from, enum type to)
         return false;
     if (operation <= OP_to_f64)
         return type_is_float(from) || (type_is_signed(to) && type_limit(from) > type_limit(to));
-    if (operation == OP_divide || operation == OP_remainder || operation == OP_shift_left || operation == OP_shift_right)
+    if (operation == OP_divide || operation == OP_remainder || operation == OP_shift_left ||
+        operation == OP_shift_right)
         return true;
     return type_is_signed(to) && operation <= OP_abs;
 }
@@ -82,10 +92,16 @@ static int make_guarded(struct compiler *c, enum operation operation, enum type 
 
 /* ---- Conversions and operators ---- */
 
-enum type promoted(enum type type) { return type < TYPE_i32 ? TYPE_i32 : type; }
+enum type promoted(enum type type)
+{
+    return type < TYPE_i32 ? TYPE_i32 : type;
+}
 
 /* enum type is in the order of C's usual arithmetic conversions. */
-enum type common_type(enum type a, enum type b) { return promoted(a > b ? a : b); }
+enum type common_type(enum type a, enum type b)
+{
+    return promoted(a > b ? a : b);
+}
 
 int make_conversion(struct compiler *c, int node, enum type type)
 {
@@ -101,7 +117,9 @@ static void require_integer(struct compiler *c, struct token at, enum type type)
 {
     if (type_is_float(type))
         reject(c, at, "expected integers around '%.*s', but found a %s%s", SHOWN(at), type_info[type].c_name,
-               *at.start == '%' ? "; use fmod(x, y)" : *at.start == '^' ? "; for a power, use pow(x, y)" : "");
+               *at.start == '%'   ? "; use fmod(x, y)"
+               : *at.start == '^' ? "; for a power, use pow(x, y)"
+                                  : "");
 }
 
 int make_unary(struct compiler *c, struct token at, enum operation operation, int a)
@@ -153,7 +171,8 @@ static enum operation function_named(struct token name)
 static void require_arguments(struct compiler *c, struct token name, int count, int expected)
 {
     if (count != expected)
-        reject(c, name, "expected %d argument%s for '%.*s', but found %d", expected, expected == 1 ? "" : "s", SHOWN(name), count);
+        reject(c, name, "expected %d argument%s for '%.*s', but found %d", expected, expected == 1 ? "" : "s",
+               SHOWN(name), count);
 }
 
 int make_call(struct compiler *c, struct token name, int count, const int arguments[])

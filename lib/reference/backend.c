@@ -8,8 +8,8 @@
 
 #include <stdlib.h>
 
-/* One built-in's run. Floats are worked on as doubles and integers as int64_t: rounding a double sum or product
- * of two floats to a float gives what float arithmetic gives. */
+/* One built-in's run. Floats are worked on as doubles and integers as int64_t: rounding a double sum or
+ * product of two floats to a float gives what float arithmetic gives. */
 struct job {
     const struct argument *arguments;
     size_t n;
@@ -24,7 +24,10 @@ struct number {
     int64_t integer;
 };
 
-static bool is(const struct job *job, const char *family) { return strcmp(job->family, family) == 0; }
+static bool is(const struct job *job, const char *family)
+{
+    return strcmp(job->family, family) == 0;
+}
 
 static struct number get(const struct job *job, int argument, size_t i)
 {
@@ -66,7 +69,9 @@ static void put(struct job *job, int argument, size_t i, struct number x)
 
 static struct number combine(struct job *job, struct number a, char sign, struct number b)
 {
-    struct number r = {.real = sign == '+' ? a.real + b.real : sign == '-' ? a.real - b.real : a.real * b.real};
+    struct number r = {.real = sign == '+'   ? a.real + b.real
+                               : sign == '-' ? a.real - b.real
+                                             : a.real * b.real};
     if (sign == '+'   ? __builtin_add_overflow(a.integer, b.integer, &r.integer)
         : sign == '-' ? __builtin_sub_overflow(a.integer, b.integer, &r.integer)
                       : __builtin_mul_overflow(a.integer, b.integer, &r.integer))
@@ -87,7 +92,9 @@ static void elementwise(struct job *job)
 static void axpy(struct job *job)
 {
     for (size_t i = 0; i < job->n; i++)
-        put(job, 2, i, combine(job, narrow(job, combine(job, get(job, 0, 0), '*', get(job, 1, i))), '+', get(job, 2, i)));
+        put(job, 2, i,
+            combine(job, narrow(job, combine(job, get(job, 0, 0), '*', get(job, 1, i))), '+',
+                    get(job, 2, i)));
 }
 
 static void fill(struct job *job)
@@ -101,7 +108,8 @@ static void iota(struct job *job)
 {
     bool single = job->type == TYPE_f32;
     for (size_t i = 0; i < job->n; i++) {
-        struct number offset = combine(job, (struct number){single ? (float)i : (double)i, (int64_t)i}, '*', get(job, 1, 0));
+        struct number offset =
+            combine(job, (struct number){single ? (float)i : (double)i, (int64_t)i}, '*', get(job, 1, 0));
         put(job, 2, i, combine(job, get(job, 0, 0), '+', single ? narrow(job, offset) : offset));
     }
 }
@@ -128,7 +136,8 @@ static void add_terms(struct job *job, struct exact *sum)
         if (!type_is_float(job->type))
             exact_add_integers(sum, x.integer, cubes ? x.integer * x.integer : y.integer, 0);
         else if (cubes)
-            exact_add_reals(sum, narrow(job, combine(job, narrow(job, combine(job, x, '*', x)), '*', x)).real, 1);
+            exact_add_reals(sum, narrow(job, combine(job, narrow(job, combine(job, x, '*', x)), '*', x)).real,
+                            1);
         else
             exact_add_reals(sum, x.real, y.real);
     }
@@ -149,7 +158,8 @@ static void sum(struct job *job)
 
 static void accumulate(struct job *job)
 {
-    cudaops_accumulator *accumulator = (cudaops_accumulator *)job->arguments[is(job, "accumulate") ? 1 : 2].address;
+    cudaops_accumulator *accumulator =
+        (cudaops_accumulator *)job->arguments[is(job, "accumulate") ? 1 : 2].address;
     add_terms(job, job->sums);
     exact_add_accumulator(job->sums, accumulator);
     exact_to_accumulator(job->sums, accumulator);
@@ -159,7 +169,8 @@ static void accumulate(struct job *job)
 
 static bool precedes(struct number a, struct number b)
 {
-    return a.integer < b.integer || a.real < b.real || (a.real == b.real && signbit(a.real) && !signbit(b.real));
+    return a.integer < b.integer || a.real < b.real ||
+           (a.real == b.real && signbit(a.real) && !signbit(b.real));
 }
 
 static size_t find(struct job *job, bool least)
@@ -183,9 +194,15 @@ static struct number extreme_of(struct job *job, bool least)
     return job->n ? get(job, 0, place) : (struct number){NAN, least ? limit : -limit - 1};
 }
 
-static void extreme(struct job *job) { put(job, 1, 0, extreme_of(job, is(job, "min"))); }
+static void extreme(struct job *job)
+{
+    put(job, 1, 0, extreme_of(job, is(job, "min")));
+}
 
-static void place(struct job *job) { *(size_t *)job->arguments[1].address = find(job, is(job, "argmin")); }
+static void place(struct job *job)
+{
+    *(size_t *)job->arguments[1].address = find(job, is(job, "argmin"));
+}
 
 static void summarize(struct job *job)
 {
@@ -211,8 +228,26 @@ static const struct {
     const char *family;
     void (*run)(struct job *);
 } loops[] = {
-    {"add", elementwise}, {"sub", elementwise}, {"mul", elementwise}, {"scale", elementwise}, {"axpy", axpy}, {"fill", fill}, {"iota", iota}, {"sin", sine}, {"copy", copy},
-    {"sum", sum}, {"sum_cubes", sum}, {"dot", sum}, {"round", sum}, {"accumulate", accumulate}, {"accumulate_dot", accumulate}, {"min", extreme}, {"max", extreme}, {"argmin", place}, {"argmax", place}, {"summarize", summarize},
+    {"add", elementwise},
+    {"sub", elementwise},
+    {"mul", elementwise},
+    {"scale", elementwise},
+    {"axpy", axpy},
+    {"fill", fill},
+    {"iota", iota},
+    {"sin", sine},
+    {"copy", copy},
+    {"sum", sum},
+    {"sum_cubes", sum},
+    {"dot", sum},
+    {"round", sum},
+    {"accumulate", accumulate},
+    {"accumulate_dot", accumulate},
+    {"min", extreme},
+    {"max", extreme},
+    {"argmin", place},
+    {"argmax", place},
+    {"summarize", summarize},
 };
 
 static cudaops_status run(cudaops_context *ctx, const struct call *call)
@@ -220,8 +255,10 @@ static cudaops_status run(cudaops_context *ctx, const struct call *call)
     (void)ctx;
     const struct builtin *builtin = call->kernel->builtin;
     if (!builtin)
-        return fail(UNSUPPORTED, "the \"reference\" device has only the built-ins; run this kernel on \"cpu\"");
-    struct job job = {call->arguments, call->n, builtin->type, builtin->family, 0, calloc(3, sizeof *job.sums)};
+        return fail(UNSUPPORTED,
+                    "the \"reference\" device has only the built-ins; run this kernel on \"cpu\"");
+    struct job job = {call->arguments, call->n, builtin->type,
+                      builtin->family, 0,       calloc(3, sizeof *job.sums)};
     if (!job.sums)
         return fail_host_memory();
 
@@ -237,7 +274,8 @@ static cudaops_status run(cudaops_context *ctx, const struct call *call)
 
 static cudaops_status run_rows(cudaops_context *ctx, const struct call *call)
 {
-    return rows_are_valid(call) ? rows_run_each(ctx, call, 0, call->rows->count, run, call->faults) : CUDAOPS_OK;
+    return rows_are_valid(call) ? rows_run_each(ctx, call, 0, call->rows->count, run, call->faults)
+                                : CUDAOPS_OK;
 }
 
 const struct backend reference_backend = {"reference", run, run_rows};

@@ -47,7 +47,8 @@ void exact_add_reals(struct exact *sum, double a, double b)
 {
     if (isfinite(a) && isfinite(b)) {
         int a_exponent, b_exponent;
-        int64_t a_digits = (int64_t)(frexp(a, &a_exponent) * 0x1p53), b_digits = (int64_t)(frexp(b, &b_exponent) * 0x1p53);
+        int64_t a_digits = (int64_t)(frexp(a, &a_exponent) * 0x1p53),
+                b_digits = (int64_t)(frexp(b, &b_exponent) * 0x1p53);
         exact_add_integers(sum, a_digits, b_digits, a_exponent + b_exponent - 2 * 53);
     } else {
         *(isnan(a * b) ? &sum->nan : a * b > 0 ? &sum->plus_infinity : &sum->minus_infinity) = true;
@@ -63,9 +64,15 @@ void exact_add_accumulator(struct exact *sum, const cudaops_accumulator *from)
     sum->minus_infinity |= from->words[ACCUMULATOR_DIGITS + 2] != 0;
 }
 
-static bool is_special(const struct exact *sum) { return sum->nan || sum->plus_infinity || sum->minus_infinity; }
+static bool is_special(const struct exact *sum)
+{
+    return sum->nan || sum->plus_infinity || sum->minus_infinity;
+}
 
-static bool is_nan(const struct exact *sum) { return sum->nan || (sum->plus_infinity && sum->minus_infinity); }
+static bool is_nan(const struct exact *sum)
+{
+    return sum->nan || (sum->plus_infinity && sum->minus_infinity);
+}
 
 void exact_to_accumulator(struct exact *sum, cudaops_accumulator *out)
 {

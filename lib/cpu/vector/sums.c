@@ -1,13 +1,16 @@
 /* Exact sums and dot products of a tile.
  *
- * Adding 1.5 * 2^52 units to a double rounds it to whole units, and leaves their number in the low bits of the
- * sum, where integer adds can total it. Two such stages, the first sized by the tile's largest term, take 102
- * bits. Only what is left below them goes to the digits one term at a time. */
+ * Adding 1.5 * 2^52 units to a double rounds it to whole units, and leaves their number in the low bits of
+ * the sum, where integer adds can total it. Two such stages, the first sized by the tile's largest term, take
+ * 102 bits. Only what is left below them goes to the digits one term at a time. */
 #include "cpu/isa.h"
 
 enum { STAGE_BITS = 51, LEAST_UNIT = -1074, GREATEST_UNIT = 970 };
 
-PORTABLE double anchor_of(int unit) { return f64_of_bits((uint64_t)(unit + 52 + 1023) << 52 | (uint64_t)1 << 51); }
+PORTABLE double anchor_of(int unit)
+{
+    return f64_of_bits((uint64_t)(unit + 52 + 1023) << 52 | (uint64_t)1 << 51);
+}
 
 PORTABLE void add_units(int64_t *words, struct format format, uint64_t total, size_t count, int unit)
 {
@@ -15,10 +18,16 @@ PORTABLE void add_units(int64_t *words, struct format format, uint64_t total, si
     digits_add(words, unit - format.base, units < 0, magnitude_of(units));
 }
 
-PORTABLE int greater(int a, int b) { return a > b ? a : b; }
+PORTABLE int greater(int a, int b)
+{
+    return a > b ? a : b;
+}
 
 /* What is left of x below the anchor's unit. */
-PORTABLE double below(double x, double anchor) { return x - ((x + anchor) - anchor); }
+PORTABLE double below(double x, double anchor)
+{
+    return x - ((x + anchor) - anchor);
+}
 
 static void add_each(int64_t *words, struct format format, const double *x, size_t count)
 {
@@ -26,7 +35,8 @@ static void add_each(int64_t *words, struct format format, const double *x, size
         digits_add_double(words, format, x[j]);
 }
 
-static void add_leftovers(int64_t *words, struct format format, const double *x, size_t count, double upper, double lower)
+static void add_leftovers(int64_t *words, struct format format, const double *x, size_t count, double upper,
+                          double lower)
 {
     double rests[TILE];
 #pragma omp simd
@@ -46,7 +56,8 @@ static void add_doubles(int64_t *words, struct format format, const double *x, s
 
     /* Every term is below 2^STAGE_BITS units, and a multiple of the least one. */
     int least = greater(format.base, LEAST_UNIT);
-    int upper_unit = greater((top >> 20) - 1022 - STAGE_BITS, least), lower_unit = greater(upper_unit - STAGE_BITS, least);
+    int upper_unit = greater((top >> 20) - 1022 - STAGE_BITS, least),
+        lower_unit = greater(upper_unit - STAGE_BITS, least);
     if (upper_unit > GREATEST_UNIT) { /* the anchor would overflow, or a term is not finite */
         add_each(words, format, x, count);
         return;
@@ -70,9 +81,14 @@ static void add_doubles(int64_t *words, struct format format, const double *x, s
     add_units(words, format, lower_total, count, lower_unit);
 }
 
-#define REDUCER(name) static void name(int64_t *words, const void *a, __attribute__((unused)) const void *b, size_t count, __attribute__((unused)) size_t first)
+#define REDUCER(name)                                                                                        \
+    static void name(int64_t *words, const void *a, __attribute__((unused)) const void *b, size_t count,     \
+                     __attribute__((unused)) size_t first)
 
-REDUCER(sum_f64) { add_doubles(words, format_of(TYPE_f64, false), a, count); }
+REDUCER(sum_f64)
+{
+    add_doubles(words, format_of(TYPE_f64, false), a, count);
+}
 
 /* A double holds the sum of a tile of floats whose exponents are close enough, in any order. */
 REDUCER(sum_f32)
@@ -108,7 +124,8 @@ REDUCER(products_f32)
     add_doubles(words, format_of(TYPE_f32, true), terms, count);
 }
 
-/* A product is its rounded value plus an error that fma gives exactly, unless it is near either end of the range. */
+/* A product is its rounded value plus an error that fma gives exactly, unless it is near either end of the
+ * range. */
 REDUCER(products_f64)
 {
     const double *x = a, *y = b;
@@ -119,7 +136,8 @@ REDUCER(products_f64)
     for (size_t j = 0; j < count; j++) {
         rounded[j] = x[j] * y[j];
         errors[j] = fma(x[j], y[j], -rounded[j]);
-        unsafe += !((fabs(rounded[j]) < 0x1p1023) & ((fabs(rounded[j]) > 0x1p-960) | (x[j] == 0) | (y[j] == 0)));
+        unsafe +=
+            !((fabs(rounded[j]) < 0x1p1023) & ((fabs(rounded[j]) > 0x1p-960) | (x[j] == 0) | (y[j] == 0)));
     }
     if (!unsafe) {
         add_doubles(words, format_of(TYPE_f64, true), rounded, count);
@@ -155,7 +173,8 @@ INTEGER_SUM(products, u32, uint64_t, (uint64_t)x[j] * y[j])
 /* clang-format on */
 
 /* Four products of halves, as unsigned numbers. A negative factor then counts 2^64 too much of the other. */
-PORTABLE void add_wide_products(int64_t *words, const uint64_t *x, const uint64_t *y, size_t count, bool is_signed)
+PORTABLE void add_wide_products(int64_t *words, const uint64_t *x, const uint64_t *y, size_t count,
+                                bool is_signed)
 {
     uint64_t w0 = 0, w1 = 0, w2 = 0, w3 = 0, w4 = 0;
 #pragma omp simd reduction(+ : w0, w1, w2, w3, w4)
@@ -174,11 +193,20 @@ PORTABLE void add_wide_products(int64_t *words, const uint64_t *x, const uint64_
         words[k] += (int64_t)totals[k];
 }
 
-REDUCER(products_i64) { add_wide_products(words, a, b, count, true); }
+REDUCER(products_i64)
+{
+    add_wide_products(words, a, b, count, true);
+}
 
-REDUCER(products_u64) { add_wide_products(words, a, b, count, false); }
+REDUCER(products_u64)
+{
+    add_wide_products(words, a, b, count, false);
+}
 
-REDUCER(words_i64) { memcpy(words + first, a, count * sizeof *words); }
+REDUCER(words_i64)
+{
+    memcpy(words + first, a, count * sizeof *words);
+}
 
 #define ROWS(t, ...) [REDUCE_SUM][TYPE_##t] = sum_##t, [REDUCE_PRODUCTS][TYPE_##t] = products_##t,
 reducer_table ISA_NAME(sum_loops, ISA) = {[REDUCE_WORDS][TYPE_i64] = words_i64, ORDERED_TYPES(ROWS)};
