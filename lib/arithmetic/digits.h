@@ -127,19 +127,27 @@ struct magnitude {
     bool negative;
 };
 
+PORTABLE bool are_zero(const int64_t words[8])
+{
+    return !(((words[0] | words[1]) | (words[2] | words[3])) |
+             ((words[4] | words[5]) | (words[6] | words[7])));
+}
+
 /* Writes the value's digits to `digits`, which may be `words`. */
 PORTABLE_OUTLINE struct magnitude digits_magnitude(int64_t *digits, const int64_t *words, int count)
 {
-    struct magnitude m = {count, 0, false};
-    for (int k = 0; k < count; k++)
-        if (words[k]) {
-            m.low = k < m.low ? k : m.low;
-            m.high = k + 1;
-        }
-    if (m.high == 0) {
-        m.low = 0;
+    /* Most words are zero. They are passed over eight at a time, which leaves a few at either end. */
+    struct magnitude m = {0, count, false};
+    while (m.low + 8 <= m.high && are_zero(words + m.low))
+        m.low += 8;
+    while (m.low + 8 <= m.high && are_zero(words + m.high - 8))
+        m.high -= 8;
+    while (m.low < m.high && !words[m.low])
+        m.low++;
+    while (m.low < m.high && !words[m.high - 1])
+        m.high--;
+    if (m.low == m.high)
         return m;
-    }
 
     /* Two's complement first, with one more digit to take the last carry. */
     int64_t carry = 0;
@@ -194,7 +202,9 @@ PORTABLE_OUTLINE void digits_accumulate(int64_t *accumulator, const int64_t *wor
     bool special = seen[SPECIAL_NAN] | seen[SPECIAL_PLUS] | seen[SPECIAL_MINUS];
     m = digits_magnitude(work, accumulator, DIGITS_ACCUMULATOR);
     for (int k = 0; k < DIGITS_ACCUMULATOR; k++)
-        accumulator[k] = special || k < m.low || k >= m.high ? 0 : m.negative ? -work[k] : work[k];
+        accumulator[k] = 0;
+    for (int k = m.low; k < m.high && !special; k++)
+        accumulator[k] = m.negative ? -work[k] : work[k];
 }
 
 #endif

@@ -8,18 +8,16 @@
 /* A piece is worth waking a thread for, and short enough that its digits need no carry. */
 enum { LEAST_WORK = 1 << 18, LONGEST_PIECE = 1 << 20, PIECES_A_THREAD = 4 };
 
-static cudaops_status interpret(const struct call *call, struct piece *piece, void *program)
+static cudaops_status interpret(const struct call *call, struct piece *piece, void *data)
 {
+    const struct program *program = data;
     if (!piece->count)
         return CUDAOPS_OK;
-    struct interpreter interpreter;
+    if (!program->uses_floats) /* reading the mode is a quarter of a small call */
+        return interpreter_run(call->kernel, program, call->arguments, piece);
     float_mode mode = float_mode_enter();
-    cudaops_status status =
-        interpreter_start(&interpreter, call->kernel, program, call->arguments, piece->count);
-    if (status == CUDAOPS_OK)
-        interpreter_run(&interpreter, piece->first, piece->count, piece->first, piece->state);
+    cudaops_status status = interpreter_run(call->kernel, program, call->arguments, piece);
     float_mode_leave(mode);
-    piece->faults |= interpreter.faults;
     return status;
 }
 
@@ -36,6 +34,12 @@ cudaops_status cpu_run(cudaops_context *ctx, const struct call *call)
 {
     const struct program *program;
     TRY(program_of(call->kernel, &program));
+    if (call->n <= TILE && !call->kernel->result_count) { /* nothing to share out, merge or finish */
+        struct piece whole = {.count = call->n};
+        cudaops_status status = interpret(call, &whole, (void *)program);
+        *call->faults |= whole.faults;
+        return status;
+    }
     return slicer_run(call, cpu_piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret,
                       (void *)program);
 }

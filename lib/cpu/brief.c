@@ -31,11 +31,17 @@ static bool sum_floats(const float *x, int count, void *to, int type)
 /* If the errors add up exactly, one last addition rounds the exact sum. */
 static bool sum_doubles(const double *x, int count, double *to)
 {
-    double high = 0, low = 0, lost = 0;
-    for (int j = 0; j < count; j++)
-        lost += fabs(add_exactly(&low, add_exactly(&high, x[j])));
+    double high = 0, low = 0;
+    /* As above, the errors have few enough bits if the terms' exponents are close. */
+    uint64_t top = 0, bottom = UINT64_MAX;
+    for (int j = 0; j < count; j++) {
+        uint64_t bits = bits_of_f64(x[j]) << 1;
+        top = bits > top ? bits : top;
+        bottom = bits - 1 < bottom ? bits - 1 : bottom;
+        low += add_exactly(&high, x[j]);
+    }
     *to = high + low;
-    return lost == 0;
+    return isfinite(*to) && (int)(top >> 53) - (int)(bottom >> 53) <= 53 - 2 * 6;
 }
 
 static bool sum_integers(const int32_t *x, int count, int64_t *to)

@@ -3,6 +3,9 @@
 
 #include "workspace.h"
 
+/* Short enough that a tile's stores are still on their way as the next one's loads start. */
+enum { STREAMING_TILE = 128 };
+
 static char *buffer_of(const struct interpreter *interpreter, int slot)
 {
     /* A line apart, so that the buffers do not share cache sets. */
@@ -139,15 +142,24 @@ static inline void run_tile(struct interpreter *interpreter, size_t first, size_
     store(interpreter, first, count);
 }
 
-void interpreter_run(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state)
+/* One function with no calls but the loops', since a small call's time is all in getting to them. */
+__attribute__((flatten)) cudaops_status interpreter_run(const cudaops_kernel *kernel,
+                                                        const struct program *program,
+                                                        const struct argument arguments[],
+                                                        struct piece *piece)
 {
-    size_t tile = interpreter->program->tile;
-    const cudaops_kernel *kernel = interpreter->kernel;
-    interpreter->streaming =
-        count > 8 * tile && kernel->store_count &&
-        elements_outgrow_cache(kernel, interpreter->arguments, kernel->stores[0].parameter);
-    for (size_t done = 0; done < count; done += tile)
-        run_tile(interpreter, first + done, count - done < tile ? count - done : tile, i + done, state);
-    if (interpreter->streaming)
+    struct interpreter interpreter;
+    size_t count = piece->count, tile = program->tile;
+    TRY(interpreter_start(&interpreter, kernel, program, arguments, count));
+    if (count > 8 * tile && kernel->store_count &&
+        elements_outgrow_cache(kernel, arguments, kernel->stores[0].parameter)) {
+        interpreter.streaming = true;
+        tile = tile < STREAMING_TILE ? tile : STREAMING_TILE;
+    }
+    for (size_t at = piece->first, end = at + count; at < end; at += tile)
+        run_tile(&interpreter, at, end - at < tile ? end - at : tile, at, piece->state);
+    if (interpreter.streaming)
         elements_flush();
+    piece->faults |= interpreter.faults;
+    return CUDAOPS_OK;
 }

@@ -2,9 +2,14 @@
 #ifndef CUDAOPS_INTERPRETER_H
 #define CUDAOPS_INTERPRETER_H
 
-#include "call.h"
 #include "cpu/program.h"
+#include "slicer.h"
 
+/* Runs a piece of a flat call. */
+cudaops_status interpreter_run(const cudaops_kernel *kernel, const struct program *program,
+                               const struct argument arguments[], struct piece *piece);
+
+/* The rest is for running tiles of several segments. */
 struct interpreter {
     const cudaops_kernel *kernel;
     const struct program *program;
@@ -21,9 +26,6 @@ struct interpreter {
 cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_kernel *kernel,
                                  const struct program *program, const struct argument arguments[],
                                  size_t longest);
-
-/* Runs `count` elements from `first` on, the first of which has the given i, and adds them to the state. */
-void interpreter_run(struct interpreter *interpreter, size_t first, size_t count, size_t i, int64_t *state);
 
 /* Runs one tile whose elements have the given indices. In place of adding them to a state it calls `reduce`,
  * which may use the two functions below. */

@@ -7,6 +7,8 @@
 
 /* The most elements that a loop is given. The sums' bounds rely on it. */
 enum { TILE = 512 };
+/* Up to so many, a reducer's plain loop beats a vector one, whose lanes must be merged at its end. */
+enum { FEW = 24 };
 
 /* One operation over a tile; returns its faults. `out` may be exactly an operand. */
 typedef unsigned loop(void *out, const void *a, const void *b, const void *c, size_t count);

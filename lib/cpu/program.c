@@ -67,6 +67,9 @@ static void add_step(struct layout *layout, int number)
             step->operands[j] = layout->slot[node->operands[node->operands[j] == NONE ? 0 : j]];
         for (int j = 0; j < 3 && node->operands[j] != NONE; j++)
             retire(layout, node->operands[j], number);
+        /* The check of a 64-bit product is made in doubles. */
+        program->uses_floats |= type_is_float(type) || type_is_float(node->type) ||
+                                (node->operation == OP_multiply && type == TYPE_i64);
         program->weight += node->uniform ? 0 : inexact ? 8 : 1;
     }
     retire(layout, number, number);
@@ -91,6 +94,7 @@ static void lay_out(struct layout *layout)
 
     for (int r = 0; r < kernel->reducer_count; r++) {
         const struct reducer *reducer = &kernel->reducers[r];
+        program->uses_floats |= type_is_float(reducer->type);
         reducer_table *table = reducer->kind <= REDUCE_WORDS ? isa_best()->sums : isa_best()->extremes;
         program->reducers[r] =
             (struct reducer_step){(*table)[reducer->kind][reducer->type],

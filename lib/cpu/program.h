@@ -27,7 +27,8 @@ struct program {
         int word, operands[2];
         size_t sizes[2];
     } reducers[MAX_REDUCERS];
-    bool indexed;                            /* whether it reads i */
+    bool uses_floats; /* whether the floating-point mode matters to it, or it may set a flag */
+    bool indexed;     /* whether it reads i */
     int input_count, inputs[MAX_PARAMETERS]; /* the arrays that are read */
     int stored[MAX_PARAMETERS];              /* the slot of each store's value */
     bool buffered[MAX_PARAMETERS]; /* an input that a store copies, and that another store might overwrite

@@ -26,12 +26,23 @@
     } \
     PORTABLE void search_##t(int64_t *words, const void *x, const c_b8 *counts, size_t count, size_t first, bool least, bool placed) \
     { \
-        c_##u key = best_key_##t(x, counts, count, least); \
+        c_##u key = 0; \
+        size_t place = count; \
+        if (count > FEW) \
+            key = best_key_##t(x, counts, count, least); \
+        else \
+            for (size_t j = count; j--;) { \
+                c_##u candidate = key_of_##t(((const c_##t *)x)[j], least); \
+                bool better = (!counts || counts[j]) & (candidate >= key); \
+                place = better ? j : place; \
+                key = better ? candidate : key; \
+            } \
         if (key <= (uint64_t)words[0] && (!placed || words[1])) \
             return; \
         words[0] = (int64_t)key; \
-        size_t place = placed ? place_of_##t(x, counts, count, least, key) : count; \
-        if (place < count) \
+        if (placed && count > FEW) \
+            place = place_of_##t(x, counts, count, least, key); \
+        if (placed && place < count) \
             words[1] = (int64_t)~((uint64_t)first + place); \
     } \
     DEFINE_SEARCH(min, t, true, false) DEFINE_SEARCH(argmin, t, true, true) \

@@ -49,6 +49,10 @@ static void add_leftovers(int64_t *words, struct format format, const double *x,
 
 static void add_doubles(int64_t *words, struct format format, const double *x, size_t count)
 {
+    if (count <= FEW) {
+        add_each(words, format, x, count);
+        return;
+    }
     int32_t top = 0;
 #pragma omp simd reduction(max : top)
     for (size_t j = 0; j < count; j++)
@@ -131,9 +135,10 @@ REDUCER(products_f64)
     const double *x = a, *y = b;
 #if defined __FMA__ || defined FP_FAST_FMA
     double rounded[TILE], errors[TILE];
-    uint64_t unsafe = 0;
+    uint64_t unsafe = count <= FEW;
+    size_t vectorised = unsafe ? 0 : count;
 #pragma omp simd reduction(+ : unsafe)
-    for (size_t j = 0; j < count; j++) {
+    for (size_t j = 0; j < vectorised; j++) {
         rounded[j] = x[j] * y[j];
         errors[j] = fma(x[j], y[j], -rounded[j]);
         unsafe +=
