@@ -4,13 +4,14 @@ import json
 import math
 import subprocess
 import timeit
+from typing import Any
 
 import numpy as np
 
 from harness import Device, Timing, pareto_offsets, print_row, race, require, timing_of
 
 N = 1 << 25
-TYPES = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64}
+TYPES: dict[str, Any] = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64}
 
 
 def large_array(device: Device, suffix: str) -> None:

@@ -53,9 +53,9 @@ struct call {
 static inline const cudaops_parameter *parameter_of(const struct call *call, size_t argument)
 {
     size_t count = (size_t)call->kernel->parameter_count;
-    return argument < count      ? &call->kernel->parameters[argument]
-           : call->rows->lengths ? &call->kernel->parameters[argument % count]
-                                 : &call->rows->offsets;
+    return !call->rows || argument < count ? &call->kernel->parameters[argument]
+           : call->rows->lengths           ? &call->kernel->parameters[argument % count]
+                                           : &call->rows->offsets;
 }
 
 static inline char *element_at(const struct argument *argument, size_t index)

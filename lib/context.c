@@ -59,7 +59,8 @@ static cudaops_status choose_device(cudaops_context *ctx, const char *device)
     const char *source = "device";
     if (!device) {
         source = "CUDAOPS_DEVICE";
-        device = is_blank(getenv(source)) ? "auto" : getenv(source);
+        device = getenv(source);
+        device = !device || is_blank(device) ? "auto" : device;
     }
     const char *ordinal = after_word(device, "cuda:");
     if (is_word(device, "auto")) {

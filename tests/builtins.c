@@ -2,8 +2,8 @@
 #include "harness.h"
 
 #define EQUALS(T, array, ...)                                                                                \
-    HOLDS(memcmp(array, (const T[]){__VA_ARGS__}, sizeof((const T[]){__VA_ARGS__})) ==                       \
-          0) /* NOLINT(bugprone-suspicious-memory-comparison) */
+    HOLDS(memcmp((const char *)(array), (const char *)(const T[]){__VA_ARGS__},                              \
+                 sizeof((const T[]){__VA_ARGS__})) == 0)
 
 #define CHECK_ANY(T, S)                                                                                      \
     const T x[] = {3, -1, 4, -1}, y[] = {2, 7, 1, 8};                                                        \

@@ -23,7 +23,7 @@ struct exact_results exact_results(size_t n, const double *x, const double *y, b
 {
     mpfr_t sum, dot, squares, term;
     mpfr_inits2(PRECISION, sum, dot, squares, (mpfr_ptr)0);
-    mpfr_init2(term, 2 * 53);
+    mpfr_init2(term, 106);
     mpfr_set_zero(sum, 1);
     mpfr_set_zero(dot, 1);
     mpfr_set_zero(squares, 1);

@@ -1,18 +1,11 @@
 /* Beside a program that uses CUDA itself: its memory, streams, graphs, errors and context. */
-#include "harness.h"
+#include "with_cuda.h"
 
 #include "../cuda/test_kernels.h"
 
 #include <cuda.h>
 #include <dlfcn.h>
 #include <pthread.h>
-#include <sys/resource.h>
-
-#define CUDA(call)                                                                                           \
-    do {                                                                                                     \
-        cudaError_t error = (call);                                                                          \
-        EXPECT(error == cudaSuccess, "%s: %s", #call, cudaGetErrorString(error));                            \
-    } while (0)
 
 static cudaStream_t own_stream(void)
 {
@@ -273,57 +266,6 @@ TEST(a_full_card_is_no_memory_and_recovers, ON_CUDA)
     HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, gpu.memory_bytes, 1) &&
           strstr(cudaops_last_error(), "out of memory"));
     do_cold_work(NULL);
-}
-
-static size_t free_on_the_gpu(void)
-{
-    size_t available, total;
-    CUDA(cudaMemGetInfo(&available, &total));
-    return available;
-}
-
-static long peak_kilobytes(void)
-{
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return usage.ru_maxrss;
-}
-
-TEST(host_arrays_take_no_more_memory_as_they_grow, ON_CUDA)
-{
-    enum { SMALL = 1 << 26, ROWS = 1 << 10 };
-    const size_t large = (size_t)10 * SMALL;
-    float *x = malloc(large * sizeof *x), total, sums[ROWS];
-    OK(cudaops_fill(NULL, large, 1.0F, x));
-    long peak = 0;
-    for (size_t n = SMALL; n <= large; n *= 10) {
-        OK(cudaops_add(ctx, n, x, x, x));
-        OK(cudaops_sum(ctx, n, x, &total));
-        OK(cudaops_run_segments(ctx, builtin("sum_f32"), n, ROWS, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, sums)));
-        HOLDS(total == (n == SMALL ? 2.0F * SMALL : 22.0F * SMALL) && sums[ROWS - 1] * ROWS == 2 * (float)n);
-        peak = peak ? peak : peak_kilobytes();
-    }
-    /* The input grew by 2.25 GiB. A thread or two may have joined, each with its 2 MiB stage. */
-    printf("# peak host memory grew by %ld KiB\n", peak_kilobytes() - peak);
-    HOLDS(peak_kilobytes() - peak < 64 << 10);
-    free(x);
-}
-
-/* It takes nearly all of the GPU's memory, so it runs only when asked for by name. */
-TEST(an_input_larger_than_the_free_device_memory, ON_CUDA)
-{
-    const size_t n = (size_t)1 << 29;
-    if (!getenv("CUDAOPS_TEST_WHOLE_GPU"))
-        skip("it fills the GPU; set CUDAOPS_TEST_WHOLE_GPU and run this program alone");
-    void *held;
-    float *x = malloc(n * sizeof *x), total;
-    CUDA(cudaMalloc(&held, free_on_the_gpu() - n));
-    HOLDS(free_on_the_gpu() <= n * sizeof *x / 4);
-    OK(cudaops_fill(ctx, n, 1.5F, x));
-    OK(cudaops_add(ctx, n, x, x, x));
-    OK(cudaops_sum(ctx, n, x, &total));
-    SAME(total, 3.0 * (double)n);
-    free(x);
 }
 
 TEST(a_device_reset_is_survived, ON_CUDA)

@@ -126,9 +126,11 @@ TEST(type_spellings, ON_NONE)
 
 TEST(a_decimal_comma_changes_nothing, ON_FAST)
 {
-    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
-        skip("the de_DE.UTF-8 locale is not installed");
+    setenv("LOCPATH", "tests/locales", 1);
+    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8"))
+        skip("the de_DE locale could not be made; install locales");
     HOLDS(value_of("y = x * 1.25") == 10 && *localeconv()->decimal_point == ',');
+    setlocale(LC_NUMERIC, "C");
 }
 
 static void check_refused(const char *parameters, const char *body, const char *mentions)

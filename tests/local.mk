@@ -11,6 +11,11 @@ EXTRA_DIST += $(TEST_SCRIPT_FILES) tests/fuzz.c tests/fuzz-corpus tests/missing.
 	tests/oracle_prelude.h tests/tap.sh
 TESTS += $(TEST_SCRIPT_FILES)
 
+# A locale with a decimal comma. Its test is skipped if this cannot be made.
+check_DATA = tests/locales
+tests/locales:
+	-$(AM_V_GEN)$(MKDIR_P) $@ && localedef -i de_DE -f UTF-8 $@/de_DE.UTF-8
+
 check_PROGRAMS += tests/unload
 tests_unload_LDADD = -ldl
 
@@ -40,10 +45,12 @@ tests_vectors_test_LDADD = $(HARNESS)
 tests_cxx_test_SOURCES = tests/cxx.cpp
 
 if CUDA
-SUITES += tests/guest.test tests/nvrtc.test
+SUITES += tests/footprint.test tests/guest.test tests/nvrtc.test
 tests_nvrtc_test_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 tests_nvrtc_test_LDADD = tests/libharness.la lib/libinternal.la
-tests_guest_test_SOURCES = tests/guest.c cuda/test_kernels.cu cuda/test_kernels.h
+tests_footprint_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
+tests/footprint.log: $(filter-out tests/footprint.log,$(TEST_LOGS))
+tests_guest_test_SOURCES = tests/guest.c tests/with_cuda.h cuda/test_kernels.cu cuda/test_kernels.h
 nodist_EXTRA_tests_guest_test_SOURCES = link-as.cpp
 tests_guest_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
 endif
@@ -67,5 +74,5 @@ abs_srcdir_real = $(realpath $(srcdir))
 CLEANFILES += coverage.all coverage.info
 
 clean-local:
-	rm -rf tests/cache-home coverage-report
+	rm -rf tests/cache-home tests/locales coverage-report
 	find . -name '*.gc[dn][ao]' -delete

@@ -39,18 +39,22 @@ static const cudaops_kernel *kernel_of(const struct subject *subject)
     return subject->body ? compiled(subject->parameters, subject->body) : builtin(subject->parameters);
 }
 
+/* About the most elements of a shape. */
+static size_t budget = 400000;
+
 /* Mostly of one kind, with a few long ones; some shapes are all alike. */
 static size_t draw_lengths(uint64_t *state, size_t lengths[], size_t most_rows)
 {
     static const size_t typical[] = {0, 1, 3, 4, 16, 33, 100, 256, 700, 1500, 9000, 150000};
     size_t length = typical[random_below(state, COUNT_OF(typical))], style = random_below(state, 3);
-    size_t rows = 1 + random_below(state, 1 + (400000 / (length + 40) < most_rows ? 400000 / (length + 40)
-                                                                                  : most_rows - 1));
+    length = length < budget / 2 ? length : budget / 2;
+    size_t most = budget / (length + 40),
+           rows = 1 + random_below(state, 1 + (most < most_rows ? most : most_rows - 1));
     for (size_t row = 0; row < rows; row++)
         lengths[row] = style == 0 ? length
                        : style == 1 || random_below(state, rows + 9) > 8
                            ? random_below(state, 2 * length + 2)
-                           : (size_t)1 << random_below(state, 19);
+                           : ((size_t)1 << random_below(state, 19)) % budget;
     return rows;
 }
 
@@ -223,7 +227,7 @@ static void check_random_shapes(bool batch)
     for (size_t s = 0; s < COUNT_OF(subjects); s++)
         for (uint64_t round = 0;
              round < (reference ? 1U : 16U) * test_effort() && !(reference && subjects[s].body); round++)
-            check_one_shape(&subjects[s], 1000000 * batch + 10000 * s + round, batch);
+            check_one_shape(&subjects[s], (batch ? 1000000 : 0) + 10000 * s + round, batch);
 }
 
 TEST(segments_match_flat_calls, ON_FAST | ON_REFERENCE)
@@ -234,6 +238,14 @@ TEST(segments_match_flat_calls, ON_FAST | ON_REFERENCE)
 TEST(batches_match_flat_calls, ON_FAST | ON_REFERENCE)
 {
     check_random_shapes(true);
+}
+
+/* Quick enough for compute-sanitizer's racecheck. */
+TEST(small_shapes_of_every_kind, ON_FAST)
+{
+    budget = 12000;
+    for (uint64_t round = 0; round < 2 * COUNT_OF(subjects); round++)
+        check_one_shape(&subjects[round / 2], round, round % 2);
 }
 
 TEST(every_builtin_has_segments, ON_FAST)
@@ -247,33 +259,33 @@ TEST(every_builtin_has_segments, ON_FAST)
 /* Short rows are rounded from bounds, which ties, cancellation and equal values put to the test. */
 TEST(short_rows_that_are_hard_to_round, ON_FAST)
 {
-    enum { ROWS = 20000, LENGTH = 5 };
+    const size_t rows = 20000, length = 5;
     const cudaops_kernel *kernel =
         compiled("const double x[], double *sum, double *mean, double *variance, float *narrow, float "
                  "*narrow_mean, float *narrow_variance",
                  "sum = sum(x); mean = mean(x); variance = variance(x); narrow = sum((float)x); narrow_mean "
                  "= mean(x); narrow_variance = variance((float)x)");
-    double *x = ON_HOST(double, ROWS *LENGTH), *wide = ON_HOST(double, 3 * ROWS), expected[3];
-    float *narrow = ON_HOST(float, 3 * ROWS), narrow_expected[3];
+    double *x = ON_HOST(double, rows *length), *wide = ON_HOST(double, 3 * rows), expected[3];
+    float *narrow = ON_HOST(float, 3 * rows), narrow_expected[3];
     uint64_t state = 6;
-    for (size_t row = 0; row < ROWS; row++) {
+    for (size_t row = 0; row < rows; row++) {
         const int steps[] = {0, 0, 0, 1, 23, 24, 25, 52, 53, 54, 80, 106, 107, 200},
                   top = (int)random_below(&state, row % 8 ? 60 : 2000) - (row % 8 ? 30 : 1000);
-        for (size_t j = 0; j < LENGTH; j++)
-            x[row * LENGTH + j] = row % 5 ? ldexp((double)random_below(&state, 5) - 2,
+        for (size_t j = 0; j < length; j++)
+            x[row * length + j] = row % 5 ? ldexp((double)random_below(&state, 5) - 2,
                                                   top - steps[random_below(&state, COUNT_OF(steps))])
                                           : ldexp(0.1 + (double)random_below(&state, 2) * 0x1p-56, top);
     }
-    OK(cudaops_run_segments(ctx, kernel, (size_t)ROWS * LENGTH, ROWS, CUDAOPS_ARG(NULL),
+    OK(cudaops_run_segments(ctx, kernel, rows * length, rows, CUDAOPS_ARG(NULL),
                             CUDAOPS_ARGS(x, CUDAOPS_STRIDED(wide, 24), CUDAOPS_STRIDED(wide + 1, 24),
                                          CUDAOPS_STRIDED(wide + 2, 24), CUDAOPS_STRIDED(narrow, 12),
                                          CUDAOPS_STRIDED(narrow + 1, 12), CUDAOPS_STRIDED(narrow + 2, 12))));
-    double *sums = ON_HOST(double, ROWS);
-    OK(cudaops_run_segments(ctx, builtin("sum_f64"), (size_t)ROWS * LENGTH, ROWS, CUDAOPS_ARG(NULL),
+    double *sums = ON_HOST(double, rows);
+    OK(cudaops_run_segments(ctx, builtin("sum_f64"), rows * length, rows, CUDAOPS_ARG(NULL),
                             CUDAOPS_ARGS(x, sums)));
-    for (size_t row = 0; row < ROWS; row++) {
-        OK(cudaops_run(NULL, kernel, LENGTH,
-                       CUDAOPS_ARGS(x + row * LENGTH, expected, expected + 1, expected + 2, narrow_expected,
+    for (size_t row = 0; row < rows; row++) {
+        OK(cudaops_run(NULL, kernel, length,
+                       CUDAOPS_ARGS(x + row * length, expected, expected + 1, expected + 2, narrow_expected,
                                     narrow_expected + 1, narrow_expected + 2)));
         SAME(sums[row], expected[0]);
         for (size_t k = 0; k < 3; k++) {
@@ -418,7 +430,7 @@ TEST(each_column_of_a_wide_matrix_is_a_task, ON_FAST)
     float *matrix = memory_of(CUDAOPS_MEMORY_PINNED, sizeof(float) * COLUMNS * HEIGHT, NULL),
           *values = ON_HOST(float, COLUMNS);
     size_t *lengths = ON_HOST(size_t, COLUMNS);
-    cudaops_arg *args = ON_HOST(cudaops_arg, 2 * COLUMNS);
+    cudaops_arg *args = ON_HOST(cudaops_arg, (size_t)2 * COLUMNS);
     for (size_t column = 0; column < COLUMNS; column++) {
         lengths[column] = HEIGHT;
         args[2 * column] = CUDAOPS_ARG(values + column);

@@ -90,7 +90,11 @@ TEST(ties_and_the_edges_of_the_range_round_correctly, ON_EACH_ISA | ON_REFERENCE
             for (int variant = 0; variant < 12; variant++) {
                 double sign = variant % 2 ? -1 : 1,
                        half = ldexp(epsilon, ilogb(values[v]) - 1) * (variant / 2 % 2 ? -1 : 1);
-                const double x[] = {most, sign * values[v], sign * half, least * (variant / 4 - 1), -most},
+                const double x[] = {most, sign * values[v], sign * half,
+                                    variant < 4   ? -least
+                                    : variant < 8 ? 0
+                                                  : least,
+                                    -most},
                              ones[] = {1, 1, 1, 1, 1};
                 check_against_mpfr(COUNT_OF(x), x, ones, single);
                 check_against_mpfr(3, x + 1, ones, single);

@@ -25,7 +25,7 @@ static double random_real(uint64_t *state, enum data data, bool single, size_t i
 {
     int top = single ? FLT_MAX_EXP : DBL_MAX_EXP,
         bottom = single ? FLT_MIN_EXP - FLT_MANT_DIG : DBL_MIN_EXP - DBL_MANT_DIG;
-    double unit = (double)((int64_t)random_next(state) / 1024) * 0x1p-53;
+    double unit = (double)((int64_t)random_next(state) >> 10) * 0x1p-53;
     switch (data) {
     case DATA_DIGITS:
         return (double)random_below(state, 10);

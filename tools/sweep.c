@@ -118,7 +118,7 @@ static void offer(struct pass *pass, const char *name, const cudaops_kernel *ker
     pass->chosen++;
     if (!pass->rig)
         return;
-    if (sweep->progress && pass->chosen % 16 == 1)
+    if (sweep->progress && pass->total && pass->chosen % 16 == 1)
         fprintf(sweep->progress, "\r\033[K%3zu%%  %zu of %zu  %s", 100 * pass->chosen / pass->total,
                 pass->chosen, pass->total, name);
 

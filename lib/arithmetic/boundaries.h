@@ -23,11 +23,13 @@ PORTABLE struct bounds offset_pair(const struct boundaries *of, uint64_t first, 
 {
     int64_t a = (int64_t)first * of->stride, b = (int64_t)second * of->stride;
     struct bounds pair = {(uint64_t)a, (uint64_t)b};
+    if (!of->offsets)
+        return pair;
     if (of->type == TYPE_i32 || of->type == TYPE_u32) {
         uint64_t sign = of->type == TYPE_i32 ? 0x80000000 : 0;
         pair.start = (*(const uint32_t *)(of->offsets + a) ^ sign) - sign;
         pair.end = (*(const uint32_t *)(of->offsets + b) ^ sign) - sign;
-    } else if (of->offsets) {
+    } else {
         pair.start = *(const uint64_t *)(of->offsets + a);
         pair.end = *(const uint64_t *)(of->offsets + b);
     }

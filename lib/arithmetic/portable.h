@@ -86,9 +86,7 @@ PORTABLE bool type_is_signed(int type)
 /* For every type but the accumulator. */
 PORTABLE int type_bits(int type)
 {
-    if (type_is_float(type))
-        return type == TYPE_f32 ? 32 : 64;
-    return type <= TYPE_b8 ? 8 : 8 << (type - TYPE_i8) / 2;
+    return type <= TYPE_u8 ? 8 : type <= TYPE_u16 ? 16 : type <= TYPE_u32 || type == TYPE_f32 ? 32 : 64;
 }
 
 /* An integer type's greatest value. */

@@ -154,7 +154,7 @@ static cudaops_status bind(struct scope *scope, int gpu)
 cudaops_status scope_enter(struct scope *scope, const cudaops_context *ctx)
 {
     if (gpu_lost_to_fork())
-        return driver_start();
+        return fail_forked();
     *scope = (struct scope){.queue = ctx->queue,
                             .stream = ctx->queue ? ctx->queue->native : CU_STREAM_PER_THREAD,
                             .capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED,

@@ -92,8 +92,7 @@ cudaops_status driver_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (forked)
-        return fail(NO_DEVICE, "CUDA was started before this process forked, and does not work in the child; "
-                               "fork first, or use \"cpu\"");
+        return fail_forked();
     if (!loaded())
         return failure_raise(&load_failure);
     pthread_once(&once, start_once);

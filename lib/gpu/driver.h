@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 /* These two are not in every supported cuda.h under these names. Drivers have both since CUDA 12.0. */
-CUresult cuCtxGetId(CUcontext context, unsigned long long *id);
+CUresult cuCtxGetId(CUcontext context, unsigned long long *id); // NOLINT(readability-redundant-declaration)
 CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
                                    CUgraph *graph, const CUgraphNode **dependencies, size_t *count);
 
@@ -34,6 +34,10 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *statu
 extern struct driver {
     DRIVER_FUNCTIONS(FUNCTION_POINTER)
 } driver;
+
+#define fail_forked()                                                                                        \
+    fail(NO_DEVICE, "CUDA was started before this process forked, and does not work in the child; fork "     \
+                    "first, or use \"cpu\"")
 
 /* Loads and starts the driver, or says why there is none to use. */
 cudaops_status driver_start(void);

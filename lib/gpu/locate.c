@@ -49,7 +49,7 @@ static cudaops_status look_up(const struct argument *argument, const char *name,
         struct allocation allocation;
         *region = (struct region){.place = PLACE_MALLOC};
         return allocations_find(argument->address, &allocation) && allocation.platform == &gpu_platform
-                   ? driver_start()
+                   ? fail_forked()
                    : CUDAOPS_OK;
     }
     TRY(query(start, mapped, region));

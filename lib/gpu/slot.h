@@ -11,9 +11,9 @@ enum { MAX_PARTIALS = 8192, SMALL_STAGE_BYTES = 64 << 10, STAGE_BYTES = 2 << 20 
 /* In device memory, where the meeting is zero between launches. */
 struct scratch {
     struct ranked partials[MAX_PARTIALS];
-    uint64_t span[2];
-    _Alignas(128) int64_t tally[TALLY_WORDS / 4 * TALLY_SPACING];
+    int64_t tally[TALLY_WORDS / 4 * TALLY_SPACING];
     int64_t meeting[1 + MAX_STATE_WORDS];
+    uint64_t span[2];
 };
 
 /* In pinned memory. */

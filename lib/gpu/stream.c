@@ -8,18 +8,28 @@ static void describe(const cudaops_context *ctx, cudaops_device *out)
     gpu_describe(ctx->gpu, out);
 }
 
+static cudaops_status inspect(const struct device *device, CUstream native, struct gpu_stream *queue)
+{
+    CUcontext owner;
+    TRY(cuda_check(driver.cuStreamGetCtx(native, &owner), "look up cuda_stream"));
+    if (owner != device->context)
+        return fail(INVALID, "cuda_stream is not of \"cuda:%d\"; open its own GPU as \"cuda:N\"",
+                    device->gpu);
+
+    /* Asking for its flags would invalidate a capture. Assuming the worst only costs time. */
+    CUstreamCaptureStatus capture;
+    unsigned flags = 0;
+    if (driver.cuStreamIsCapturing(native, &capture) == CUDA_SUCCESS &&
+        capture == CU_STREAM_CAPTURE_STATUS_NONE)
+        driver.cuStreamGetFlags(native, &flags);
+    queue->follows_legacy = native && native != CU_STREAM_LEGACY && !(flags & CU_STREAM_NON_BLOCKING);
+    return CUDAOPS_OK;
+}
+
 static cudaops_status start_stream(const struct scope *scope, struct gpu_stream *queue, void *const *native)
 {
-    if (native) {
-        CUcontext owner;
-        unsigned flags = 0;
-        driver.cuStreamGetFlags(*native, &flags);
-        queue->follows_legacy = *native && *native != CU_STREAM_LEGACY && !(flags & CU_STREAM_NON_BLOCKING);
-        TRY(cuda_check(driver.cuStreamGetCtx(*native, &owner), "look up cuda_stream"));
-        if (owner != scope->device->context)
-            return fail(INVALID, "cuda_stream is not of \"cuda:%d\"; open its own GPU as \"cuda:N\"",
-                        scope->device->gpu);
-    }
+    if (native)
+        TRY(inspect(scope->device, *native, queue));
     TRY(slot_take(scope->device, &queue->slot));
     queue->device = scope->device;
     queue->native = native ? *native : queue->slot->stream;

@@ -56,12 +56,17 @@ void reject_expected(struct compiler *c, const char *what)
     reject(c, c->token, "expected %s, but found '%.*s'", what, SHOWN(c->token));
 }
 
-void *require_memory(struct compiler *c, void *p)
+void reject_for_memory(struct compiler *c)
 {
-    if (p)
-        return p;
     c->status = fail_host_memory();
     longjmp(c->escape, 1);
+}
+
+void *require_memory(struct compiler *c, void *p)
+{
+    if (!p)
+        reject_for_memory(c);
+    return p;
 }
 
 /* Apart from its caller, so that no variable of that one is lost to longjmp. */

@@ -43,7 +43,7 @@ struct variable *variable_declare(struct compiler *c, enum type type, bool const
     *variable = (struct variable){c->token, type, constant, NONE, NONE};
     if (!tsearch(variable, &c->variables, compare_variables)) {
         free(variable);
-        require_memory(c, NULL);
+        reject_for_memory(c);
     }
     lexer_advance(c);
     return variable;

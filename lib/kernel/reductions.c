@@ -52,7 +52,7 @@ static int make_term(struct compiler *c, int node, enum type type, int condition
 static enum type factor_type(enum type a, enum type b)
 {
     if (type_is_float(a) != type_is_float(b))
-        return type_bits(a < b ? a : b) <= 16 ? common_type(a, b) : TYPE_f64;
+        return type_bits((int)(a < b ? a : b)) <= 16 ? common_type(a, b) : TYPE_f64;
     enum type type = common_type(a, b);
     return (type == TYPE_u32 || type == TYPE_u64) && (type_is_signed(a) || type_is_signed(b)) ? TYPE_i64
                                                                                               : type;

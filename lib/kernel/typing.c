@@ -37,7 +37,7 @@ static int intern(struct compiler *c, struct node node)
     *known = wanted;
     if (!tsearch(known, &c->known_nodes, compare_nodes)) {
         free(known);
-        require_memory(c, NULL);
+        reject_for_memory(c);
     }
     kernel->inexact |= node.operation >= OP_FIRST_INEXACT;
     kernel->nodes[kernel->node_count] = node;
