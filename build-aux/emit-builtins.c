@@ -24,6 +24,8 @@ int main(int argc, char **argv)
         emit_entry(stdout, kernel, row->name, SKELETON_FLAT);
         if (code < BUILTIN_FIRST_PRIVATE)
             emit_entry(stdout, kernel, row->name, SKELETON_RAGGED);
+        if (has_long_rows_skeleton(kernel))
+            emit_entry(stdout, kernel, row->name, SKELETON_LONG_ROWS);
         if (row->ladder != LADDER_NONE)
             emit_entry(stdout, kernel, row->name, SKELETON_LADDER);
     }

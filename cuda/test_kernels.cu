@@ -14,6 +14,12 @@ static __global__ void hold(const volatile int *released)
         continue;
 }
 
-void launch_slow_write(cudaStream_t stream, float *x, float value) { write_late<<<1, 1, 0, stream>>>(x, value); }
+void launch_slow_write(cudaStream_t stream, float *x, float value)
+{
+    write_late<<<1, 1, 0, stream>>>(x, value);
+}
 
-void launch_hold(cudaStream_t stream, const int *released) { hold<<<1, 1, 0, stream>>>(released); }
+void launch_hold(cudaStream_t stream, const int *released)
+{
+    hold<<<1, 1, 0, stream>>>(released);
+}

@@ -1,23 +1,23 @@
 /* Most parameters are cleared by their extents alone. The rest have their arguments' ranges sorted, and only
  * ranges that meet are compared. */
-#include "batch_overlap.h"
+#include "batch.h"
 
 #include "workspace.h"
 
 #include <stdlib.h>
 
-/* Kept small, since sorting them is bound by the cache. */
-struct range {
-    uintptr_t start;
-    uint32_t length; /* UINT32_MAX if it is that or more */
-    uint32_t argument;
-};
-
 static inline struct range range_of(const struct call *call, size_t a)
 {
-    size_t span = argument_span(&call->arguments[a]);
-    return (struct range){(uintptr_t)argument_start(&call->arguments[a]),
-                          span < UINT32_MAX ? (uint32_t)span : UINT32_MAX, (uint32_t)a};
+    const struct argument *argument = &call->arguments[a];
+    uintptr_t start = argument->count ? (uintptr_t)argument_start(argument) : 0;
+    return range_between(start, argument->count ? start + argument_span(argument) : 0, a);
+}
+
+static inline struct range range_in(const struct call *call, const struct extent extents[], int p,
+                                    size_t task)
+{
+    return extents[p].ranges ? extents[p].ranges[task]
+                             : range_of(call, task * (size_t)call->kernel->parameter_count + (size_t)p);
 }
 
 static inline uintptr_t end_of(const struct call *call, struct range range)
@@ -26,24 +26,28 @@ static inline uintptr_t end_of(const struct call *call, struct range range)
            (range.length < UINT32_MAX ? range.length : argument_span(&call->arguments[range.argument]));
 }
 
-void extents_start(const cudaops_kernel *kernel, const cudaops_arg task[], struct extent extents[])
+/* Whether each of an output's arguments begins where the last has ended, or later. */
+static bool is_rising(const struct call *call, const struct range ranges[])
 {
-    const cudaops_parameter *parameters = kernel->parameters;
-    for (int p = 0; p < kernel->parameter_count; p++) {
-        extents[p] = (struct extent){UINTPTR_MAX, 0, true, NONE, false};
-        for (int output = 0; output < kernel->parameter_count && !parameters[p].written; output++)
-            if (parameters[output].written && parameters[output].type == parameters[p].type &&
-                parameters[output].role == parameters[p].role && is_same_arg(&task[output], &task[p]))
-                extents[p].twin = output;
+    uintptr_t end = 0;
+    for (size_t task = 0; task < call->rows->count; task++) {
+        if (!ranges[task].length)
+            continue;
+        if (ranges[task].start < end)
+            return false;
+        end = end_of(call, ranges[task]);
     }
+    return true;
 }
 
-static bool reaches_into(const struct call *call, int parameter, const struct extent *extent)
+static bool reaches_into(const struct call *call, const struct extent extents[], int p,
+                         const struct extent *extent)
 {
-    for (size_t a = (size_t)parameter; a < call->argument_count; a += (size_t)call->kernel->parameter_count)
-        if (call->arguments[a].count && range_of(call, a).start < extent->end &&
-            end_of(call, range_of(call, a)) > extent->start)
+    for (size_t task = 0; task < call->rows->count; task++) {
+        struct range range = range_in(call, extents, p, task);
+        if (range.length && range.start < extent->end && end_of(call, range) > extent->start)
             return true;
+    }
     return false;
 }
 
@@ -56,11 +60,12 @@ static size_t find_suspects(const struct call *call, struct extent extents[])
         struct extent *output = &extents[p];
         if (!call->kernel->parameters[p].written)
             continue;
-        output->suspect |= !output->rising;
+        output->suspect |= !is_rising(call, output->ranges);
         for (int q = 0; q < count; q++) {
             struct extent *other = &extents[q];
             if (q != p && other->twin == NONE && !(output->suspect && other->suspect) &&
-                other->start < output->end && output->start < other->end && reaches_into(call, q, output))
+                other->start < output->end && output->start < other->end &&
+                reaches_into(call, extents, q, output))
                 output->suspect = other->suspect = true;
         }
     }
@@ -177,7 +182,7 @@ static cudaops_status check_chain(const struct call *call, struct range *ranges,
 
 cudaops_status check_batch_overlaps(const struct call *call, struct extent extents[])
 {
-    size_t parameters = (size_t)call->kernel->parameter_count, count = 0;
+    size_t count = 0;
     size_t most = find_suspects(call, extents) * call->rows->count;
     if (!most)
         return CUDAOPS_OK;
@@ -186,10 +191,11 @@ cudaops_status check_batch_overlaps(const struct call *call, struct extent exten
                                : NULL;
     if (!buffer)
         return fail_host_memory();
-    for (size_t p = 0; p < parameters; p++)
-        for (size_t a = p, end = extents[p].suspect ? call->argument_count : 0; a < end; a += parameters)
-            if (call->arguments[a].count)
-                buffer[count++] = range_of(call, a);
+    for (int p = 0; p < call->kernel->parameter_count; p++)
+        for (size_t task = 0, tasks = extents[p].suspect ? call->rows->count : 0; task < tasks; task++) {
+            buffer[count] = range_in(call, extents, p, task);
+            count += buffer[count].length > 0;
+        }
 
     if (count < 2)
         return CUDAOPS_OK;

@@ -35,9 +35,6 @@ struct rows {
     cudaops_parameter offsets; /* their type is CUDAOPS_TYPE_UNCHECKED if there are none */
 };
 
-/* A batch is gone through a parameter at a time over this many tasks, which stay in the cache meanwhile. */
-enum { TASKS_AT_ONCE = 128 };
-
 struct call {
     const cudaops_kernel *kernel;
     size_t n;                /* for a batch, of all its tasks together */

@@ -86,7 +86,7 @@ cudaops_status cudaops_open(const char *device, cudaops_context **out)
 {
     if (!out)
         return fail_null("out");
-    cudaops_context opened = {0};
+    cudaops_context opened = {.gpu = 0};
     TRY(read_environment(&opened));
     TRY(choose_device(&opened, device));
     cudaops_context *ctx = malloc(sizeof *ctx);

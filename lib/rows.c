@@ -119,3 +119,28 @@ cudaops_status batch_line(const struct call *call, uint64_t weight,
     *out = (struct boundaries){tasks, weight, (const char *)totals, sizeof *totals, TYPE_u64};
     return CUDAOPS_OK;
 }
+
+struct visiting {
+    size_t tasks;
+    visit_tasks *visit;
+    void *data;
+    atomic_size_t next;
+    atomic_uint threads;
+};
+
+static void take_tasks(void *data)
+{
+    struct visiting *visiting = data;
+    unsigned thread = visiting->threads++;
+    for (size_t first; (first = atomic_fetch_add(&visiting->next, TASKS_AT_ONCE)) < visiting->tasks;)
+        visiting->visit(visiting->data, thread, first,
+                        visiting->tasks - first < TASKS_AT_ONCE ? visiting->tasks : first + TASKS_AT_ONCE);
+}
+
+void batch_visit(size_t tasks, unsigned threads, visit_tasks *visit, void *data)
+{
+    enum { TASKS_A_THREAD = 1500 };
+    size_t worth = tasks / TASKS_A_THREAD < BATCH_THREADS ? tasks / TASKS_A_THREAD : BATCH_THREADS;
+    workers_run(worth < threads ? (unsigned)worth : threads, take_tasks,
+                &(struct visiting){.tasks = tasks, .visit = visit, .data = data});
+}

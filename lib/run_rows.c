@@ -1,79 +1,8 @@
 /* The entry points for batches and segments. */
-#include "batch_overlap.h"
-#include "gpu/gpu.h"
+#include "batch.h"
 #include "workspace.h"
 
 #define MAX_ARGUMENTS ((size_t)1 << (sizeof(size_t) > 4 ? 31 : 24))
-
-enum { KNOWN_REGIONS = 256, REGION_SHIFT = 21 };
-
-struct batch {
-    struct call *call;
-    const cudaops_arg *args;
-    bool cuda;
-    /* Asking the driver about each array would take longer than running it, so its answers are kept. */
-    struct region known[KNOWN_REGIONS];
-};
-
-/* Checks, locates and measures one parameter's arguments in one pass: it is much of a batch's time. */
-static cudaops_status check_column(struct batch *batch, size_t p, size_t first, size_t last,
-                                   struct extent *measured)
-{
-    struct call *call = batch->call;
-    const cudaops_parameter parameter = call->kernel->parameters[p];
-    const size_t count = (size_t)call->kernel->parameter_count, *n = call->rows->lengths;
-    const cudaops_arg *arg = batch->args + first * count + p;
-    struct argument *argument = call->arguments + first * count + p;
-    struct extent extent = *measured;
-    unsigned places = 0;
-    struct region region = {0, batch->cuda ? 0 : UINTPTR_MAX, PLACE_MALLOC, 0, 0};
-
-    for (size_t task = first; task < last; task++, arg += count, argument += count) {
-        if (check_argument(&parameter, arg, parameter.role == CUDAOPS_ROLE_ARRAY ? n[task] : 1, argument) !=
-            CUDAOPS_OK)
-            return fail(INVALID, "task %zu: %s", task, cudaops_last_error());
-        if (!argument->count)
-            continue;
-        uintptr_t start = (uintptr_t)(arg->strided ? argument_start(argument) : arg->address);
-        uintptr_t end = start + (arg->strided ? argument_span(argument) : argument->count * parameter.size);
-        if (!region_holds(&region, start, end)) {
-            struct region *known = &batch->known[(start >> REGION_SHIFT) % KNOWN_REGIONS];
-            if (!region_holds(known, start, end))
-                TRY(gpu_find_region(argument, parameter.name, known));
-            region = *known;
-            call->gpus |= region.gpus;
-        }
-        places |= argument->place = region.place;
-        argument->gpu = region.gpu;
-        extent_add(&extent, start, end);
-        if (extent.twin != NONE && !is_same_arg(arg, arg - p + extent.twin))
-            extent.twin = NONE;
-    }
-    *measured = extent;
-    call->places[parameter.role] |= places;
-    return CUDAOPS_OK;
-}
-
-static cudaops_status check_batch(struct call *call, const cudaops_arg args[])
-{
-    const size_t count = (size_t)call->kernel->parameter_count, tasks = call->rows->count,
-                 *n = call->rows->lengths;
-    uint64_t total = 0;
-    for (size_t task = 0; task < tasks; task++)
-        if ((uint64_t)n[task] > MAX_ELEMENTS || (total += n[task]) > MAX_ELEMENTS)
-            return fail(INVALID, "n[%zu] is %zu, which takes the batch above the limit of 2^40 elements",
-                        task, n[task]);
-    call->n = total > SIZE_MAX ? SIZE_MAX : (size_t)total;
-
-    struct extent extents[count];
-    struct batch batch = {.call = call, .args = args, .cuda = gpu_may_own_memory()};
-    extents_start(call->kernel, args, extents);
-    for (size_t first = 0; first < tasks; first += TASKS_AT_ONCE)
-        for (size_t p = 0; p < count; p++)
-            TRY(check_column(&batch, p, first, tasks - first < TASKS_AT_ONCE ? tasks : first + TASKS_AT_ONCE,
-                             &extents[p]));
-    return check_batch_overlaps(call, extents);
-}
 
 cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *kernel, size_t tasks,
                                  const size_t n[], size_t count, const cudaops_arg args[])
@@ -83,8 +12,9 @@ cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *ker
         return fail(INVALID,
                     "tasks is %zu, which makes more arguments than the limit of %zu; split the batch", tasks,
                     MAX_ARGUMENTS);
+    TRY(context_resolve(&ctx));
     if (tasks == 0)
-        return context_resolve(&ctx);
+        return CUDAOPS_OK;
     if (!n || !args)
         return fail_null(n ? "args" : "n");
     struct call call = {.kernel = kernel,
@@ -92,7 +22,7 @@ cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *ker
                         .argument_count = tasks * count};
     if (!(call.arguments = workspace_get(WORKSPACE_ARGUMENTS, tasks * count * sizeof *call.arguments)))
         return fail_host_memory();
-    TRY(check_batch(&call, args));
+    TRY(check_batch(&call, args, ctx->cpu_threads));
     return call_dispatch(ctx, &call);
 }
 

@@ -11,8 +11,8 @@
 #include <stdbool.h>
 #include <unistd.h>
 
-/* Waking a thread takes about as long, so calls in quick succession find the workers awake. */
-enum { SPIN_NANOSECONDS = 50000 };
+/* A few times what waking a thread takes, so that calls in quick succession find the workers awake. */
+enum { SPIN_NANOSECONDS = 200000 };
 
 struct job {
     void (*work)(void *);

@@ -91,6 +91,7 @@ static void compile_random_kernels(void)
                     "argmax(x, i)",
                     type % 2 ? SKELETON_FLAT : SKELETON_RAGGED, 75);
     }
+    compile_for("const float x[], float *s", "s = sum(x * x)", SKELETON_LONG_ROWS, 90);
     getrlimit(RLIMIT_STACK, &after);
     HOLDS(before.rlim_cur == after.rlim_cur);
 }

@@ -103,8 +103,7 @@ static void compute_in_child(void)
         GIVES(cudaops_sum(ctx, N, inherited, &total), CUDAOPS_ERROR_NO_DEVICE, "forked");
     else
         OK(cudaops_sin(ctx, N, inherited, inherited));
-    if (parent_had_gpu) /* the driver's exit handler is not safe here, as cudaops(7) says */
-        _exit(EXIT_SUCCESS);
+    _exit(EXIT_SUCCESS); /* as cudaops(7) asks */
 }
 
 TEST(a_forked_child_gets_an_answer_or_a_status, ON_FAST | ON_AUTO)

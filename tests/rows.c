@@ -423,6 +423,31 @@ TEST(overlap_across_tasks_is_decided_exactly, ON_CPU)
     HOLDS(refused > rounds / 10 && refused < rounds * 9 / 10);
 }
 
+/* Several threads check a batch this large. */
+TEST(one_bad_task_among_thousands_is_found, ON_FAST)
+{
+    enum { TASKS = 12000 };
+    float *x = ON_DEVICE(float, TASKS, NULL), a = 2;
+    size_t *lengths = ON_HOST(size_t, TASKS);
+    cudaops_arg *args = ON_HOST(cudaops_arg, (size_t)3 * TASKS);
+    for (size_t task = 0; task < TASKS; task++) {
+        lengths[task] = 1;
+        args[3 * task] = CUDAOPS_ARG(&a);
+        args[3 * task + 1] = args[3 * task + 2] = CUDAOPS_ARG(x + task);
+    }
+    for (size_t task = 1; task < TASKS; task += 997) {
+        char name[32];
+        snprintf(name, sizeof name, "task %zu", task);
+        args[3 * task + 1] = CUDAOPS_ARG(x);
+        INVALID(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args), name);
+        args[3 * task + 1] = args[3 * TASKS - 2] = CUDAOPS_ARG(NULL);
+        INVALID(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args), name);
+        args[3 * task + 1] = args[3 * task + 2];
+        args[3 * TASKS - 2] = args[3 * TASKS - 1];
+    }
+    OK(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args));
+}
+
 /* Comparing every pair would take minutes. */
 TEST(each_column_of_a_wide_matrix_is_a_task, ON_FAST)
 {

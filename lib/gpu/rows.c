@@ -5,7 +5,7 @@
 #include "gpu/ragged.h"
 #include "gpu/staging.h"
 
-enum { ALIGNMENT = 16 };
+enum { ALIGNMENT = 16, LONG_ROW = 3000 };
 
 struct job {
     cudaops_context *ctx;
@@ -49,29 +49,45 @@ static inline __attribute__((always_inline)) struct operand pack(struct packer *
     return (struct operand){(uintptr_t)copy, argument->size};
 }
 
-static void pack_tasks(struct packer *packer, const struct call *call, const struct part *part,
-                       struct ragged_work *work)
+struct table {
+    struct packer *packer;
+    const cudaops_kernel *kernel;
+    const struct argument *arguments;
+    struct operand *operands;
+};
+
+static void fill_table(void *data, unsigned thread, size_t first, size_t last)
+{
+    (void)thread;
+    const struct table table = *(struct table *)data;
+    const size_t count = (size_t)table.kernel->parameter_count;
+    for (size_t p = 0; p < count; p++) {
+        const cudaops_parameter parameter = table.kernel->parameters[p];
+        for (size_t a = first * count + p; a < last * count; a += count)
+            table.operands[a] =
+                pack(table.packer, &parameter, &table.arguments[a], 0, table.arguments[a].count);
+    }
+}
+
+static void pack_tasks(struct packer *packer, const struct job *job, const struct call *call,
+                       const struct part *part, struct ragged_work *work)
 {
     size_t tasks = part->last - part->first, count = (size_t)call->kernel->parameter_count;
-    struct operand *table = (struct operand *)packer->next;
-    uint64_t *offsets = (uint64_t *)(table + tasks * count), total = 0;
+    struct table table = {packer, call->kernel, call->arguments + part->first * count,
+                          (struct operand *)packer->next};
+    uint64_t *offsets = (uint64_t *)(table.operands + tasks * count), total = 0;
     packer->next = (char *)offsets + padded((tasks + 1) * sizeof *offsets);
-    work->table_bytes = (size_t)(packer->next - (char *)table);
+    work->table = table.operands;
+    work->table_bytes = (size_t)(packer->next - (char *)table.operands);
+    batch_visit(tasks, job->staging ? 1 : job->ctx->cpu_threads, fill_table,
+                &table); /* staged data is packed in order */
+
     for (size_t task = 0; task < tasks; task++) {
         offsets[task] = total;
         total += call->rows->lengths[part->first + task];
     }
-    const struct argument *arguments = call->arguments + part->first * count;
-    for (size_t first = 0; first < tasks; first += TASKS_AT_ONCE)
-        for (size_t p = 0, end = (tasks - first < TASKS_AT_ONCE ? tasks : first + TASKS_AT_ONCE) * count;
-             p < count; p++) {
-            const cudaops_parameter parameter = call->kernel->parameters[p];
-            for (size_t a = first * count + p; a < end; a += count)
-                table[a] = pack(packer, &parameter, &arguments[a], 0, arguments[a].count);
-        }
     offsets[tasks] = work->limit = work->elements = total;
     work->rows = (struct boundaries){tasks, 0, (const char *)offsets, sizeof *offsets, TYPE_u64};
-    work->table = table;
 }
 
 static void pack_segments(struct packer *packer, const struct job *job, const struct call *call,
@@ -126,7 +142,7 @@ static cudaops_status run_in_slots(const struct job *job, const struct call *cal
     for (int emptying = 0; emptying < 1 + job->staging; emptying++) {
         struct packer packer = {stage, emptying};
         if (call->rows->lengths)
-            pack_tasks(&packer, call, part, &work);
+            pack_tasks(&packer, job, call, part, &work);
         else
             pack_segments(&packer, job, call, part, &work, operands);
         if (emptying)
@@ -233,7 +249,9 @@ cudaops_status gpu_run_rows(cudaops_context *ctx, const struct scope *scope, con
                       .scope = scope,
                       .staging = !call_can_queue(call),
                       .queued = scope->queue && call_can_queue(call)};
-    TRY(code_entry(scope, call->kernel, SKELETON_RAGGED, ctx->log, &job.entry));
+    bool long_rows = call->n / call->rows->count >= LONG_ROW && has_long_rows_skeleton(call->kernel);
+    TRY(code_entry(scope, call->kernel, long_rows ? SKELETON_LONG_ROWS : SKELETON_RAGGED, ctx->log,
+                   &job.entry));
     if (job.staging)
         TRY(scope_wait(scope));
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-const char *const skeleton_names[SKELETON_COUNT] = {"flat", "ladder", "ragged"};
+const char *const skeleton_names[SKELETON_COUNT] = {"flat", "ladder", "ragged", "long_rows"};
 
 static const char *suffix(int type)
 {
@@ -182,7 +182,7 @@ static bool needs_precision(const cudaops_kernel *kernel)
 void emit_entry(FILE *out, const cudaops_kernel *kernel, const char *name, enum skeleton skeleton)
 {
     struct shape shape = shape_of(kernel, skeleton);
-    bool ragged = skeleton == SKELETON_RAGGED;
+    bool ragged = skeleton >= SKELETON_RAGGED;
     fputs("extern \"C\" __global__ void __launch_bounds__(", out);
     if (skeleton == SKELETON_LADDER)
         fputs("1024", out);

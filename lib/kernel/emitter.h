@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-/* The header that holds each skeleton is its name with ".cuh", and its entry point is NAME_skeleton. */
+/* A kernel's entry point is its name, an underscore and one of these. */
 extern const char *const skeleton_names[SKELETON_COUNT];
 
 void emit_body(FILE *out, const cudaops_kernel *kernel, const char *name);

@@ -24,6 +24,12 @@ int table_rows(const struct reducer *reducer)
     return reducer->type == TYPE_f32 ? ROWS_F32 : ROWS_F64;
 }
 
+bool has_long_rows_skeleton(const cudaops_kernel *kernel)
+{
+    return kernel->reducer_count == 1 && kernel->reducers[0].kind <= REDUCE_PRODUCTS &&
+           !kernel->store_count && kernel->node_count <= 8;
+}
+
 static void choose_vectors(const cudaops_kernel *kernel, bool ragged, struct shape *shape)
 {
     int widest = kernel->array_count ? 1 : 4, bytes = 0;
@@ -60,8 +66,12 @@ static void choose_vectors(const cudaops_kernel *kernel, bool ragged, struct sha
 struct shape shape_of(const cudaops_kernel *kernel, enum skeleton skeleton)
 {
     struct shape shape = {.threads = THREADS, .columns = WARP};
-    bool ragged = skeleton == SKELETON_RAGGED;
+    bool ragged = skeleton >= SKELETON_RAGGED;
     choose_vectors(kernel, ragged, &shape);
+    if (skeleton == SKELETON_LONG_ROWS) {
+        shape.unroll *= 2;
+        shape.registers = 128;
+    }
 
     int cell_terms = CELL_TERMS, thread_terms = CELL_TERMS;
     for (int r = 0; r < kernel->reducer_count; r++) {

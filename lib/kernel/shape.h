@@ -8,7 +8,9 @@
 /* What every supported GPU gives a block, less the skeletons' own arrays. */
 enum { SHARED_OVERHEAD = 8 << 10, PORTABLE_SHARED_BYTES = (64 << 10) - SHARED_OVERHEAD };
 
-enum skeleton { SKELETON_FLAT, SKELETON_LADDER, SKELETON_RAGGED, SKELETON_COUNT };
+/* SKELETON_LONG_ROWS is the ragged one with fewer threads that each hold more: 4% quicker on rows of
+ * thousands, and a third slower on short ones. */
+enum skeleton { SKELETON_FLAT, SKELETON_LADDER, SKELETON_RAGGED, SKELETON_LONG_ROWS, SKELETON_COUNT };
 
 struct shape {
     int threads;
@@ -21,6 +23,8 @@ struct shape {
 };
 
 struct shape shape_of(const cudaops_kernel *kernel, enum skeleton skeleton);
+/* Only a light reduction is bound by the loads that it has in flight. */
+bool has_long_rows_skeleton(const cudaops_kernel *kernel);
 int table_rows(const struct reducer *reducer);
 
 #endif
