@@ -89,6 +89,26 @@ TEST(a_wrapped_stream_queues_behind_the_callers_work, ON_CUDA)
     CUDA(cudaStreamDestroy(native)); /* it is still the caller's */
 }
 
+TEST(batches_queue_far_ahead_of_a_slow_stream, ON_CUDA)
+{
+    enum { CALLS = 200 };
+    cudaops_context *stream = new_stream();
+    float *x = ON_DEVICE(float, CALLS, NULL), *sums = ON_DEVICE(float, 2 * CALLS, NULL);
+    OK(cudaops_fill(ctx, CALLS, 1.0F, x));
+    for (size_t call = 0; call < CALLS; call++) {
+        const cudaops_arg tasks[] = {CUDAOPS_ARG(x), CUDAOPS_ARG(sums + 2 * call), CUDAOPS_ARG(x + call),
+                                     CUDAOPS_ARG(sums + 2 * call + 1)};
+        if (call % 4 == 0)
+            launch_slow_write(cudaops_stream_native(stream), x, 1);
+        OK(cudaops_run_batch(stream, builtin("sum_f32"), 2, (const size_t[]){call, CALLS - call}, 2, tasks));
+    }
+    OK(cudaops_wait(stream));
+    for (size_t call = 0; call < CALLS; call++) {
+        SAME(fetch(sums + 2 * call), call);
+        SAME(fetch(sums + 2 * call + 1), CALLS - call);
+    }
+}
+
 /* Any call that allocated from the driver, or waited for the whole device, would never return. */
 TEST(warm_calls_pass_a_held_stream, ON_CUDA)
 {
@@ -197,6 +217,21 @@ TEST(what_cannot_be_captured_leaves_the_capture_valid, ON_CUDA | ON_AUTO)
     CUDA(cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal));
     GIVES(cudaops_min(ctx, 2, x, host), CUDAOPS_ERROR_UNSUPPORTED, "captured");
     CUDA(cudaGraphExecDestroy(end_capture(cudaStreamPerThread)));
+}
+
+TEST(a_capture_that_the_caller_broke_is_refused, ON_CUDA)
+{
+    cudaops_context *stream = new_stream();
+    cudaStream_t native = cudaops_stream_native(stream);
+    cudaGraph_t graph;
+    float *x = ON_DEVICE(float, 2, NULL);
+    CUDA(cudaStreamBeginCapture(native, cudaStreamCaptureModeGlobal));
+    HOLDS(cudaStreamSynchronize(native) != cudaSuccess);
+    GIVES(cudaops_fill(stream, 2, 1.0F, x), CUDAOPS_ERROR_UNSUPPORTED, "invalidated");
+    HOLDS(cudaStreamEndCapture(native, &graph) == cudaErrorStreamCaptureInvalidated);
+    OK(cudaops_fill(stream, 2, 3.0F, x));
+    OK(cudaops_wait(stream));
+    SAME(fetch(x + 1), 3);
 }
 
 TEST(memory_that_a_graph_allocates, ON_CUDA)

@@ -4,11 +4,12 @@ TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-d
 SH_LOG_DRIVER = $(TEST_LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' TEST_FLAGS='$(WARNING_FLAGS) $(INSTRUMENT_FLAGS)' \
 	XDG_CACHE_HOME='$(abs_builddir)/tests/cache-home' \
-	ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 TSAN_OPTIONS=allocator_may_return_null=1;
+	ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 \
+	TSAN_OPTIONS='allocator_may_return_null=1:suppressions=$(abs_srcdir)/tests/tsan.supp';
 
 TEST_SCRIPT_FILES = tests/command.sh tests/library.sh tests/manual.sh tests/mpi.sh
 EXTRA_DIST += $(TEST_SCRIPT_FILES) tests/fuzz.c tests/fuzz-corpus tests/missing.sh tests/mpi_sums.c \
-	tests/oracle_prelude.h tests/tap.sh
+	tests/oracle_prelude.h tests/tap.sh tests/tsan.supp
 TESTS += $(TEST_SCRIPT_FILES)
 
 # A locale with a decimal comma. Its test is skipped if this cannot be made.

@@ -285,6 +285,41 @@ TEST(many_threads_and_scalars_compile_once, ON_CUDA)
     HOLDS(first && !strstr(first + 1, "compiled by NVRTC") && !strstr(log, "from the cache"));
 }
 
+static cudaops_status run_a_new_kernel(cudaops_context *stream, size_t index, void *unused)
+{
+    cudaops_kernel *kernel;
+    char body[32];
+    int y = 1;
+    (void)unused;
+    (void)snprintf(body, sizeof body, "y += %zu", index);
+    OK(cudaops_compile("int y[]", body, &kernel));
+    OK(cudaops_run(stream, kernel, 1, CUDAOPS_ARGS(&y)));
+    OK(cudaops_wait(stream));
+    HOLDS(y == 1 + (int)index);
+    cudaops_kernel_free(kernel);
+    return CUDAOPS_OK;
+}
+
+static void run_the_first_kernel(void)
+{
+    OK(run_a_new_kernel(NULL, 0, NULL));
+}
+
+TEST(freed_kernels_leave_the_gpu_and_held_ones_stay, ON_CUDA)
+{
+    use_empty_cache();
+    setenv("CUDAOPS_LOG", "1", 1);
+    setenv("CUDAOPS_DEVICE", "cuda", 1);
+    const cudaops_kernel *held = compiled("int y[]", "y *= 3");
+    int y = 1;
+    OK(cudaops_run(ctx, held, 1, CUDAOPS_ARGS(&y)));
+    HOLDS(strstr(stderr_of(run_the_first_kernel), "compiled by NVRTC"));
+    OK(cudaops_fanout(ctx, 300, 16, run_a_new_kernel, NULL));
+    HOLDS(strstr(stderr_of(run_the_first_kernel), "from the cache"));
+    OK(cudaops_run(ctx, held, 1, CUDAOPS_ARGS(&y)));
+    HOLDS(y == 9);
+}
+
 TEST(without_nvrtc_builtins_run_and_kernels_say_what_to_install, ON_CUDA)
 {
     setenv("CUDAOPS_NVRTC", "/no/such/libnvrtc.so", 1);
