@@ -226,7 +226,7 @@ static void check_random_shapes(bool batch)
     bool reference = strcmp(device, "reference") == 0;
     for (size_t s = 0; s < COUNT_OF(subjects); s++)
         for (uint64_t round = 0;
-             round < (reference ? 1U : 16U) * test_effort() && !(reference && subjects[s].body); round++)
+             round < (reference ? 1UL : 16UL) * test_effort() && !(reference && subjects[s].body); round++)
             check_one_shape(&subjects[s], (batch ? 1000000 : 0) + 10000 * s + round, batch);
 }
 
