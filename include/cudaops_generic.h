@@ -34,6 +34,12 @@ static inline cudaops_arg cudaops_arg_(const void *address, cudaops_type type)
     return arg;
 }
 
+/* Compilers take a variable that is passed only as const to be left uninitialised. */
+static inline cudaops_arg cudaops_writable_(void *address, cudaops_type type)
+{
+    return cudaops_arg_(address, type);
+}
+
 static inline cudaops_arg cudaops_strided_(cudaops_arg arg, ptrdiff_t stride)
 {
     arg.strided = 1;
@@ -58,6 +64,11 @@ template <class T>
 inline cudaops_arg cudaops_overload_(const T *p)
 {
     return cudaops_arg_(p, cudaops_type_<T>::value);
+}
+template <class T>
+inline cudaops_arg cudaops_overload_(T *p)
+{
+    return cudaops_writable_(p, cudaops_type_<T>::value);
 }
 inline cudaops_arg cudaops_overload_(decltype(nullptr))
 {
@@ -113,8 +124,9 @@ static inline cudaops_arg cudaops_same_(cudaops_arg arg, cudaops_type type)
 /* clang-format off */
 #define CUDAOPS_BOOL_ _Bool
 #define CUDAOPS_POINTEE_(T, code) T *: (code), const T *: (code),
+#define CUDAOPS_WRITABLE_(T, code) T *: cudaops_writable_,
 #define CUDAOPS_ARG(p) \
-    _Generic((p), cudaops_arg: cudaops_same_, default: cudaops_arg_)( \
+    _Generic((p), CUDAOPS_POINTEES_(CUDAOPS_WRITABLE_) cudaops_arg: cudaops_same_, default: cudaops_arg_)( \
         (p), _Generic((p), CUDAOPS_POINTEES_(CUDAOPS_POINTEE_) cudaops_arg: CUDAOPS_TYPE_UNCHECKED))
 #define CUDAOPS_LIST_(...) ((const cudaops_arg[]){__VA_ARGS__})
 #define CUDAOPS_PICK_(p, ...) _Generic(*(p), __VA_ARGS__)

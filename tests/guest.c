@@ -93,7 +93,7 @@ TEST(batches_queue_far_ahead_of_a_slow_stream, ON_CUDA)
 {
     enum { CALLS = 200 };
     cudaops_context *stream = new_stream();
-    float *x = ON_DEVICE(float, CALLS, NULL), *sums = ON_DEVICE(float, 2 * CALLS, NULL);
+    float *x = ON_DEVICE(float, CALLS, NULL), *sums = ON_DEVICE(float, 2UL * CALLS, NULL);
     OK(cudaops_fill(ctx, CALLS, 1.0F, x));
     for (size_t call = 0; call < CALLS; call++) {
         const cudaops_arg tasks[] = {CUDAOPS_ARG(x), CUDAOPS_ARG(sums + 2 * call), CUDAOPS_ARG(x + call),

@@ -94,8 +94,8 @@ PORTABLE bool float_fits(double x, int type)
     X(fmod,     t, t, fmod##f(a, b),     0) \
     X(copysign, t, t, copysign##f(a, b), 0) \
     X(fma,      t, t, fma##f(a, b, c),   0) \
-    X(fmin,     t, t, a == b ? t##_of_bits(bits_of_##t(a) | bits_of_##t(b)) : (a < b) | (b != b) ? a : b, 0) \
-    X(fmax,     t, t, a == b ? t##_of_bits(bits_of_##t(a) & bits_of_##t(b)) : (a > b) | (b != b) ? a : b, 0) \
+    X(fmin,     t, t, a == b ? t##_of_bits(bits_of_##t(a) | bits_of_##t(b)) : ((a < b) | (b != b)) ? a : b, 0) \
+    X(fmax,     t, t, a == b ? t##_of_bits(bits_of_##t(a) & bits_of_##t(b)) : ((a > b) | (b != b)) ? a : b, 0) \
     X(isnan,    t, b8, a != a, 0) \
     X(isinf,    t, b8, fabs##f(a) == f32_of_bits(0x7f800000), 0) \
     X(isfinite, t, b8, fabs##f(a) < f32_of_bits(0x7f800000),  0) \
