@@ -91,7 +91,8 @@ struct shape shape_of(const cudaops_kernel *kernel, enum skeleton skeleton)
         if (shape.columns == 1 || shape.shared_bytes <= PORTABLE_SHARED_BYTES)
             break;
     }
-    if (ragged || (kernel->reducer_count && shape.shared_bytes <= SMALL_TABLE_BYTES))
+    /* A map of slow functions is 2% faster in small blocks. */
+    if (ragged || (kernel->reducer_count ? shape.shared_bytes <= SMALL_TABLE_BYTES : kernel->inexact))
         shape.threads /= 2;
     /* Each thread may also add a term before the tiles, one after, and the three totals of cuda/moments.cuh.
      */
