@@ -8,7 +8,7 @@ AC_DEFUN([CUDAOPS_CUDA], [
   AC_ARG_WITH([cuda-arch],
     [AS_HELP_STRING([--with-cuda-arch=LIST],
       [GPUs to build for, such as 80,90; PTX is added for the last
-       @<:@default: every family that nvcc supports@:>@])],
+       @<:@default: every family from 70 on that nvcc supports@:>@])],
     [], [with_cuda_arch=all])
   AC_ARG_VAR([NVCC], [the CUDA compiler])
   AC_ARG_VAR([NVCCFLAGS], [flags for the CUDA compiler])
@@ -34,17 +34,21 @@ AC_DEFUN([CUDAOPS_CUDA], [
 ])
 
 # Sets CUDA_ARCH_FLAGS. A cubin runs on later GPUs of its own family, and PTX on later families.
+# The kernels' atomics need compute capability 7.0.
 AC_DEFUN([_CUDAOPS_ARCHITECTURES], [
   cuda_last=
   CUDA_ARCH_FLAGS=
-  AS_IF([test "$with_cuda_arch" = all], [CUDA_ARCH_FLAGS=-arch=all-major], [
-    for arch in $(echo "$with_cuda_arch" | sed 's/sm_//g; s/\.//g; s/@<:@,;@:>@/ /g'); do
-      AS_CASE([$arch], [*@<:@!0-9af@:>@*],
-        [AC_MSG_ERROR([--with-cuda-arch takes numbers such as 80,90, not '$arch'])])
-      CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$arch,code=sm_$arch"
-      cuda_last=$arch
-    done
-    CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$cuda_last,code=compute_$cuda_last"])
+  AS_IF([test "$with_cuda_arch" = all],
+    [cuda_archs=$("$NVCC" --list-gpu-code 2>&AS_MESSAGE_LOG_FD | sed 's/sm_//' | sort -n |
+       grep -xE '75|(@<:@7-9@:>@|..)0')],
+    [cuda_archs=$(echo "$with_cuda_arch" | sed 's/sm_//g; s/\.//g; s/@<:@,;@:>@/ /g')])
+  for arch in $cuda_archs; do
+    AS_CASE([$arch], [*@<:@!0-9af@:>@* | @<:@1-6@:>@?],
+      [AC_MSG_ERROR([--with-cuda-arch takes numbers from 70 on, such as 80,90, not '$arch'])])
+    CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$arch,code=sm_$arch"
+    cuda_last=$arch
+  done
+  CUDA_ARCH_FLAGS="$CUDA_ARCH_FLAGS -gencode=arch=compute_$cuda_last,code=compute_$cuda_last"
   AC_SUBST([CUDA_ARCH_FLAGS])
 ])
 
