@@ -43,6 +43,19 @@ inline void finish()
     check(cudaStreamSynchronize(bench.stream));
 }
 
+inline const cudaops_kernel *builtin(const std::string &name)
+{
+    const cudaops_kernel *kernel;
+    check(cudaops_builtin(name.c_str(), &kernel));
+    return kernel;
+}
+
+template <class T>
+void copy(T *to, const T *from, size_t count)
+{
+    check(cudaMemcpyAsync(to, from, count * sizeof(T), cudaMemcpyDefault, bench.stream));
+}
+
 template <class T>
 const char *suffix = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? "f32" : "f64")
                                                  : (sizeof(T) == 4 ? "i32" : "i64");
@@ -128,12 +141,25 @@ std::function<void()> waited(Call call)
     };
 }
 
+// The launches as a graph, and the wait for it.
+template <class Launches>
+std::function<void()> replay_of(Launches launches)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    check(cudaStreamBeginCapture(bench.stream, cudaStreamCaptureModeGlobal));
+    check(launches());
+    check(cudaStreamEndCapture(bench.stream, &graph));
+    check(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    return waited([=] { return cudaGraphLaunch(executable, bench.stream); });
+}
+
 // One line, in the form that bench/harness.py prints too. A target of 0 means that there is none.
 inline void print_row(int row, const std::string &work, Timing ours, const char *peer, Timing theirs,
                       double target)
 {
     double ratio = theirs.median / ours.median;
-    std::printf("%2d  %-38s %10.2f us ±%2.0f%%  %-20s %10.2f us ±%2.0f%%  %7.2fx", row, work.c_str(),
+    std::printf("%2d  %-42s %10.2f us ±%2.0f%%  %-20s %10.2f us ±%2.0f%%  %7.2fx", row, work.c_str(),
                 ours.median * 1e6, 100 * ours.spread, peer, theirs.median * 1e6, 100 * theirs.spread, ratio);
     std::printf(target ? "  %s %.3gx\n" : "\n", ratio >= target ? "meets" : "MISSES", target);
     std::fflush(stdout);
@@ -149,3 +175,6 @@ void host_tasks();
 void awkward_segments();
 void plain_segments();
 void host_arrays();
+void kinds_in_batches();
+void kinds_on_strides();
+void kinds_on_host_arrays();

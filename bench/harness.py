@@ -106,7 +106,7 @@ def print_row(row: int, work: str, ours: Timing, peer: str, theirs: Timing, targ
     ratio = theirs.median / ours.median
     verdict = f"  {'meets' if ratio >= target else 'MISSES'} {target:.3g}x" if target else ""
     sides = [f"{side.median * 1e6:10.2f} us ±{side.spread * 100:2.0f}%" for side in (ours, theirs)]
-    print(f"{row:2}  {work:38} {sides[0]}  {peer:20} {sides[1]}  {ratio:7.2f}x{verdict}", flush=True)
+    print(f"{row:2}  {work:42} {sides[0]}  {peer:20} {sides[1]}  {ratio:7.2f}x{verdict}", flush=True)
 
 
 def require(holds: object, what: str) -> None:

@@ -107,13 +107,10 @@ void host_arrays()
     constexpr size_t n = 1 << 28, bytes = n * sizeof(float);
     Array<float> dx(n, 1), dy(n, 2), total(1);
     std::vector<float> x = dx.fetch(), y = dy.fetch(), ours(n), theirs(n);
-    auto copy = [](void *to, const void *from, size_t count) {
-        check(cudaMemcpyAsync(to, from, count, cudaMemcpyDefault, bench.stream));
-    };
     float found, expected;
 
     auto times = race({[&] { check(cudaops_sum(bench.gpu, n, x.data(), &found)); }, waited([&] {
-                           copy(dx.data, x.data(), bytes);
+                           copy(dx.data, x.data(), n);
                            check(cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, dx.data,
                                                         total.data, n, bench.stream));
                            return cudaMemcpyAsync(&expected, total.data, sizeof expected, cudaMemcpyDefault,
@@ -125,8 +122,8 @@ void host_arrays()
     print_row(12, "sum f32, 1 GiB of malloc memory", times[0], "copy + CUB", times[1], 4);
 
     times = race({[&] { check(cudaops_add(bench.gpu, n, x.data(), y.data(), ours.data())); }, waited([&] {
-                      copy(dx.data, x.data(), bytes);
-                      copy(dy.data, y.data(), bytes);
+                      copy(dx.data, x.data(), n);
+                      copy(dy.data, y.data(), n);
                       check(cub::DeviceTransform::Transform(cuda::std::make_tuple(dx.data, dy.data), dx.data,
                                                             n, cuda::std::plus<>(), bench.stream));
                       return cudaMemcpyAsync(theirs.data(), dx.data, bytes, cudaMemcpyDefault, bench.stream);
@@ -136,9 +133,9 @@ void host_arrays()
     print_row(12, "add f32, 1 GiB each", times[0], "copy + CUB", times[1], 4);
 
     times = race({[&] { check(cudaops_copy(bench.gpu, dx.data, x.data(), bytes)); },
-                  [&] { copy(dy.data, y.data(), bytes), finish(); },
+                  [&] { copy(dy.data, y.data(), n), finish(); },
                   [&] { check(cudaops_copy(bench.gpu, ours.data(), dx.data, bytes)); },
-                  [&] { copy(theirs.data(), dy.data, bytes), finish(); }},
+                  [&] { copy(theirs.data(), dy.data, n), finish(); }},
                  3);
     require(ours == x, "the staged copies differ");
     print_row(12, "copy 1 GiB in", times[0], "cudaMemcpy", times[1], 0);

@@ -5,7 +5,8 @@ PYTHON = python3
 if CUDA
 EXTRA_PROGRAMS += bench/peers
 CLEANFILES += bench/peers
-bench_peers_SOURCES = bench/bandwidth.cu bench/harness.cuh bench/latency.cu bench/peers.cu bench/rows.cu
+bench_peers_SOURCES = bench/bandwidth.cu bench/harness.cuh bench/latency.cu bench/peers.cu bench/rows.cu \
+	bench/shapes.cu
 nodist_EXTRA_bench_peers_SOURCES = link-as.cpp
 bench_peers_LDFLAGS = -Wl,-rpath,$(CUDA_LIBRARY_DIR)
 bench_peers_LDADD = $(LDADD) $(CUDA_RUNTIME_LIBS) -lcublas

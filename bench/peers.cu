@@ -5,10 +5,19 @@ Bench bench;
 
 int main(int argc, char **argv)
 {
-    const std::pair<int, void (*)()> rows[] = {{1, large_sums},  {2, large_others},      {3, small_sums},
-                                               {4, dots},        {6, user_kernels},      {8, small_arrays},
-                                               {9, host_tasks},  {10, awkward_segments}, {11, plain_segments},
-                                               {12, host_arrays}};
+    const std::pair<int, void (*)()> rows[] = {{1, large_sums},
+                                               {2, large_others},
+                                               {2, kinds_on_strides},
+                                               {3, small_sums},
+                                               {4, dots},
+                                               {6, user_kernels},
+                                               {8, small_arrays},
+                                               {8, kinds_in_batches},
+                                               {9, host_tasks},
+                                               {10, awkward_segments},
+                                               {11, plain_segments},
+                                               {12, host_arrays},
+                                               {12, kinds_on_host_arrays}};
     if (cudaops_open("cuda", &bench.gpu) != CUDAOPS_OK) {
         std::printf("The GPU's rows are skipped: %s\n", cudaops_last_error());
         return 0;

@@ -7,30 +7,11 @@
 #include <cmath>
 #include <random>
 
-static const cudaops_kernel *builtin(const std::string &name)
-{
-    const cudaops_kernel *kernel;
-    check(cudaops_builtin(name.c_str(), &kernel));
-    return kernel;
-}
-
 static __global__ void scale(float a, float *x, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
     if (i < n)
         x[i] *= a;
-}
-
-template <class Launches>
-static std::function<void()> replay_of(Launches launches)
-{
-    cudaGraph_t graph;
-    cudaGraphExec_t executable;
-    check(cudaStreamBeginCapture(bench.stream, cudaStreamCaptureModeGlobal));
-    check(launches());
-    check(cudaStreamEndCapture(bench.stream, &graph));
-    check(cudaGraphInstantiateWithFlags(&executable, graph, 0));
-    return waited([=] { return cudaGraphLaunch(executable, bench.stream); });
 }
 
 // Each array is an allocation of its own, and the tasks are in no order of address.

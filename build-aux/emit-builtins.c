@@ -8,7 +8,8 @@ int main(int argc, char **argv)
         fputs("usage: emit-builtins SUFFIX\n", stderr);
         return 2;
     }
-    puts("// Generated from lib/kernel/builtins.h.\n#include \"ladder.cuh\"\n#include \"ragged.cuh\"");
+    puts("// Generated from lib/kernel/builtins.h.\n#include \"huge_rows.cuh\"\n#include "
+         "\"ladder.cuh\"\n#include \"ragged.cuh\"");
     if (strcmp(argv[1], "u8") == 0) /* the unit that is always loaded */
         puts("#include \"survey.cuh\"");
     for (int code = 0; code < BUILTIN_COUNT; code++) {
@@ -22,8 +23,10 @@ int main(int argc, char **argv)
         }
         emit_body(stdout, kernel, row->name);
         emit_entry(stdout, kernel, row->name, SKELETON_FLAT);
-        if (code < BUILTIN_FIRST_PRIVATE)
+        if (code < BUILTIN_FIRST_PRIVATE) {
             emit_entry(stdout, kernel, row->name, SKELETON_RAGGED);
+            emit_entry(stdout, kernel, row->name, SKELETON_HUGE_ROWS);
+        }
         if (has_long_rows_skeleton(kernel))
             emit_entry(stdout, kernel, row->name, SKELETON_LONG_ROWS);
         if (row->ladder != LADDER_NONE)

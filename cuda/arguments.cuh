@@ -54,7 +54,8 @@ template <class T, int parameter>
 struct Scalar {
     T value;
 
-    DEVICE void bind(const operand *operands)
+    template <class List>
+    DEVICE void bind(List operands)
     {
         operand mine = operands[parameter];
         if (mine.stride)
@@ -73,10 +74,12 @@ struct Array {
     int64_t stride = 0;
     Pack packs[Plan::unroll];
 
-    DEVICE void bind(const operand *operands, uint64_t begin)
+    template <class List>
+    DEVICE void bind(List operands, uint64_t begin)
     {
-        stride = operands[parameter].stride;
-        address = operands[parameter].address + begin * stride;
+        operand mine = operands[parameter];
+        stride = mine.stride;
+        address = mine.address + begin * stride;
     }
 
     DEVICE T &operator[](int slot) { return packs[slot / Plan::lanes].elements[slot % Plan::lanes]; }

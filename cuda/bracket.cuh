@@ -69,9 +69,9 @@ struct Bracket {
     }
 };
 
-// (n * squares - sum^2) / (n * (n - 1)), for n from 2 to 2^26. The sum is high + t, for some t between its
+// n * squares - sum^2, which is n * (n - 1) times the variance. The sum is high + t, for some t between its
 // bounds.
-DEVICE Bracket variance_of(Bracket sum, Bracket squares, double n)
+DEVICE Bracket spread_of(Bracket sum, Bracket squares, double n)
 {
     sum = sum.tightened();
     squares = squares.tightened();
@@ -84,5 +84,5 @@ DEVICE Bracket variance_of(Bracket sum, Bracket squares, double n)
     numerator.widen(__dmul_rd(slope, slope < 0 ? sum.up : sum.down),
                     __dmul_ru(slope, slope < 0 ? sum.down : sum.up));
     numerator.widen(__dmul_rd(-farthest, farthest), 0);
-    return numerator.over(n * (n - 1));
+    return numerator;
 }

@@ -1,4 +1,4 @@
-// Reducers for rows of up to some thousand elements, which live wholly in a thread's registers. Each has add,
+// Reducers for rows of up to 2^16 elements, which live wholly in a thread's registers. Each has add,
 // and merge with another of its kind.
 #pragma once
 
@@ -125,7 +125,9 @@ DEVICE bool finish_brief(How, const Main &main, const Squares &squares, const Co
         *bits = isnan(special) ? nan_bits(how.type)
                                : infinity_bits(how.type) | (special < 0 ? sign_bit(how.type) : 0);
     } else if constexpr (how.reduction == RESULT_VARIANCE) {
-        return variance_of(main.bracket(), squares.bracket(), double(n)).round(how.type, bits);
+        return spread_of(main.bracket(), squares.bracket(), double(n))
+            .over(double(n * (n - 1)))
+            .round(how.type, bits);
     } else {
         return (how.reduction == RESULT_MEAN ? main.bracket().over(double(n)) : main.bracket())
             .round(how.type, bits);

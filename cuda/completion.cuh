@@ -2,7 +2,7 @@
 // one launch, since a second would cost more than a small call does.
 #pragma once
 
-#include "arguments.cuh"
+#include "finish.cuh"
 
 // The first fault stays until the host clears it.
 DEVICE void report_fault(volatile unsigned *cell, unsigned fault)
@@ -42,30 +42,6 @@ DEVICE bool meet(Body &body, int64_t *state, meeting place, Share share)
     body.each_reducer([&](auto &reducer) { reducer.gather(state, place, share); });
     __syncthreads();
     return true;
-}
-
-// One copy of the finishing code, for kernels with many results.
-static __device__ __noinline__ __attribute__((unused)) unsigned
-finish_out_of_line(void *to, recipe how, const int64_t *state, uint64_t count, int64_t *work)
-{
-    return finish_result(to, how, state, count, work);
-}
-
-// One thread stores entry `entry` of each result.
-template <class Body>
-DEVICE unsigned finish(Body &body, const operand *operands, uint64_t entry, const int64_t *state,
-                       uint64_t count)
-{
-    __shared__ int64_t work[WORK_WORDS];
-    unsigned fault = 0;
-    body.each_result([&](int parameter, auto how, auto &...) {
-        void *to = result_at(operands[parameter], entry);
-        if constexpr (Body::results > 5)
-            fault |= finish_out_of_line(to, how.value(), state, count, work);
-        else
-            fault |= finish_result(to, how.value(), state, count, work);
-    });
-    return fault;
 }
 
 // Posts the first `count` words of the state. `fenced`: the host must also see what the kernel has stored.
@@ -137,8 +113,9 @@ DEVICE void complete(Body &body, int64_t *state, const launch &how, const operan
     if (Body::words && how.ending == ENDING_TALLY) {
         tally(how, state, Body::words, share);
     } else if ((Body::words || how.report.mailbox) && meet(body, state, how.meeting, share)) {
-        if (Body::words && finishing && threadIdx.x == 0)
-            report_fault(how.report.fault, finish(body, operands, 0, state, how.count));
+        if (Body::words && finishing)
+            report_fault(how.report.fault,
+                         finish(body, operands, 0, state, how.count, share.threads) & ~how.tolerated);
         if (how.report.mailbox)
             post(how.report, state, finishing ? 0 : Body::words, Body::stores || finishing, share.threads);
     }

@@ -71,6 +71,7 @@ DEVICE void block_pass(Body &body, uint64_t count, uint64_t first, Share share)
     walk<Plan>(
         body, count, first, share, [] { clear_shared<Plan>(Body::words, Plan::threads); },
         [&] {
+            body.each_reducer([](auto &reducer) { reducer.adapt(); });
             if (Plan::rows && ++tiles == Plan::tiles_per_drain) {
                 tiles = 0;
                 fill_tables();

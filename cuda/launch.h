@@ -11,6 +11,9 @@ struct operand {
     int64_t stride;
 };
 
+/* In a batch, an operand with this stride has the address of a table that holds each task's own. */
+#define STRIDE_OF_TABLE ((int64_t)1 << 62)
+
 /* 32 bits above the launch's 16-bit tag, in one store to host memory. The host knows from the tag alone that
  * they have arrived, so neither side waits for a fence. A state is mostly zeros, so each group of 32 words is
  * posted as a mask of those that are not, their low halves, and their high halves. With no state there is one
@@ -68,33 +71,24 @@ struct launch {
     uint64_t *span; /* null, or the complement of the earliest start, then the latest end */
     int ending;
     int strategy;
+    unsigned tolerated; /* faults that are not reported */
 };
 
-/* A ragged kernel's warps each take a stretch of the rows' line. With few offsets they need no survey. */
-enum { MAX_STRETCHES = 1 << 16, LEAST_STRETCH = 512, UNSURVEYED_ROWS = 256 };
+/* The least of the rows' line that a warp takes. */
+enum { LEAST_STRETCH = 512 };
 
-struct survey {
-    uint64_t refused; /* the serial of the latest launch whose offsets were bad */
-    uint64_t first_rows[MAX_STRETCHES + 1];
-};
-
-/* A ragged kernel's first argument. The second is the segments' operands. */
+/* The first argument of a kernel of rows. The second is its operands. */
 struct ragged {
     struct boundaries rows;
-    const struct operand *table; /* a batch's operands, task after task; otherwise null */
-    struct survey *survey;       /* or null */
+    uint64_t
+        *refused; /* the serial of the latest launch whose survey found bad offsets; null with no survey */
     uint64_t serial;
     uint64_t limit;         /* the greatest valid offset */
     struct meeting meeting; /* room for each block */
     unsigned *fault;
-    unsigned longest_short; /* a longer row is done by blocks, not by a warp */
+    unsigned longest_short; /* a longer row may be shared among blocks */
+    bool batch;
 };
-
-PORTABLE uint64_t stretch_length(const struct boundaries *rows, unsigned stretches)
-{
-    uint64_t length = (row_position(rows, rows->rows) + stretches - 1) / stretches;
-    return length < LEAST_STRETCH ? (uint64_t)LEAST_STRETCH : length;
-}
 
 /* A float sum's table has a row for each 8 (f32) or 16 (f64) bits of its format. */
 enum { ROWS_F32 = 36, ROWS_F32_PRODUCT = 72, ROWS_F64 = 132, ROWS_F64_PRODUCT = 264 };

@@ -1,8 +1,9 @@
 // The sum and the sum of squares of the same f32 terms, as a variance needs. Their six atomics a term would
 // outrun shared memory, so most terms are totalled in registers instead.
 //
-// The window is 45 bits of fixed point, placed by the first terms that the warp meets. A term that fits is
-// two integers, high * 2^23 + low, neither beyond 2^22. Any other goes to the tables.
+// The window is 45 bits of fixed point, placed by the first terms that the warp meets, and again after a tile
+// with one above it. A term that fits is two integers, high * 2^23 + low, neither beyond 2^22. Any other goes
+// to the tables.
 #pragma once
 
 #include "float_sums.cuh"
@@ -17,6 +18,7 @@ struct Moments : FloatSum<Plan, Spec> {
     float anchor = 0;            // 1.5 * 2^23 units of `high`; 0 until the window is placed
     int32_t highs = 0, lows = 0; // of at most THREAD_TERMS
     int64_t products[3] = {};
+    bool outgrown = false;
 
     // Out of line, so that the common path stays in the instruction cache. Returns the anchor.
     static __device__ __noinline__ float add_to_tables(float x, float anchor)
@@ -53,6 +55,7 @@ struct Moments : FloatSum<Plan, Spec> {
             products[2] += int64_t(high) * high;
         } else {
             anchor = add_to_tables(x, anchor);
+            outgrown |= fabsf(x) > anchor * 0.25F;
             this->watch(fabsf(x));
         }
     }
@@ -64,6 +67,15 @@ struct Moments : FloatSum<Plan, Spec> {
         if (total)
             Table(position / 8)
                 .template put_quarters<int32_t>(0, static_cast<uint64_t>(total) << position % 8);
+    }
+
+    DEVICE void adapt()
+    {
+        if (__builtin_expect(__any_sync(~0U, outgrown), 0)) {
+            spill();
+            anchor = 0;
+            outgrown = false;
+        }
     }
 
     DEVICE void spill()

@@ -1,6 +1,7 @@
 // What every reducer has in common. A reducer's state is a run of 64-bit words, all zero when empty.
 //
 //   add      a thread takes a term
+//   adapt    after each tile, a warp may change how it holds its terms
 //   spill    a thread moves what it holds back into its table, if there is one
 //   drain    the block empties its table, if there is one, into its shared state
 //   close    the block puts all that its threads hold into its shared state
@@ -29,6 +30,7 @@ struct Recipe {
 };
 
 struct Tableless {
+    DEVICE void adapt() {}
     DEVICE void spill() {}
     DEVICE void drain(int64_t *) {}
 };

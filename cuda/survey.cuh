@@ -1,18 +1,18 @@
-// Runs before a ragged kernel that has many offsets: checks them all, and finds each stretch's first row.
+// Runs before a kernel of segments that has many offsets, and checks them all.
 #pragma once
 
 #include "block.cuh"
 
-extern "C" __global__ void survey_offsets(ragged how, unsigned stretches)
+extern "C" __global__ void survey_offsets(ragged how)
 {
-    const uint64_t rank = uint64_t(blockIdx.x) * blockDim.x + threadIdx.x,
-                   threads = uint64_t(gridDim.x) * blockDim.x;
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+    const uint64_t threads = uint64_t(gridDim.x) * blockDim.x;
     bool valid = true;
 #pragma unroll 4
-    for (uint64_t row = rank; row < how.rows.rows; row += threads)
+    for (uint64_t row = uint64_t(blockIdx.x) * blockDim.x + threadIdx.x; row < how.rows.rows; row += threads)
         valid &= row_is_valid(&how.rows, row, how.limit);
     if (!valid)
-        how.survey->refused = how.serial;
-    for (uint64_t stretch = rank; stretch <= stretches; stretch += threads)
-        how.survey->first_rows[stretch] = row_from(&how.rows, stretch * stretch_length(&how.rows, stretches));
+        *how.refused = how.serial;
 }

@@ -5,39 +5,43 @@
 #pragma once
 
 #include "brief.cuh"
-#include "walk.cuh"
-
-// A row's operands, where in their arrays it begins, and which entry of their results it has.
-struct Row {
-    const operand *operands;
-    uint64_t begin, entry;
-};
+#include "rows.cuh"
 
 enum {
     LANE_ELEMENTS = 16, // a team is wide enough that the shortest row gives a lane about so many,
     LANE_LIMIT = 32,    // and leaves to a wider one any row that would give it more than these
-    LOOSE_SLOTS = 8     // the elements that a lane loads at once where it cannot load vectors
+    LEAST_ALIGNED = WARP / 2 * LANE_LIMIT + 1, // such a row has the whole warp
+    LOOSE_SLOTS = 8 // the elements that a lane loads at once where it cannot load vectors
 };
 
 template <class Plan, bool storing, class Body>
 DEVICE void team_walk(Body &body, unsigned count, unsigned width)
 {
     const unsigned rank = lane() & (width - 1);
+    // A long row's first few elements are worth a step of their own, to align the rest.
+    const unsigned head = Plan::lanes > 1 && count >= LEAST_ALIGNED ? body.head(WARP) : 0;
+    if (rank < head) {
+        body.each_array([&](auto &array) { array.load_one(rank, 0); });
+        body.element(0, rank);
+        if (storing)
+            body.each_array([&](auto &array) { array.store_one(rank, 0); });
+    }
     bool aligned = true;
-    body.each_array([&](auto &array) { aligned &= array.is_aligned(0); });
-    const unsigned packs = __all_sync(~0U, aligned || count == 0) ? count / Plan::lanes : 0;
+    body.each_array([&](auto &array) { aligned &= array.is_aligned(head); });
+    const unsigned packs = __all_sync(~0U, aligned || count == 0) ? (count - head) / Plan::lanes : 0;
 
     for (unsigned pack = rank; pack < packs; pack += width * Plan::unroll) {
         const int mine = static_cast<int>((packs - pack + width - 1) >> (__ffs(width) - 1));
-        body.each_array([&](auto &array) { array.load_aligned(pack * Plan::lanes, mine, width); });
-        compute<Plan>(body, pack * Plan::lanes, mine, width);
+        const unsigned first = head + pack * Plan::lanes;
+        body.each_array([&](auto &array) { array.load_aligned(first, mine, width); });
+        compute<Plan>(body, first, mine, width);
         if (storing)
-            body.each_array([&](auto &array) { array.store_aligned(pack * Plan::lanes, mine, width); });
+            body.each_array([&](auto &array) { array.store_aligned(first, mine, width); });
     }
 
     constexpr int slots =
         Plan::lanes * Plan::unroll < LOOSE_SLOTS ? Plan::lanes * Plan::unroll : int(LOOSE_SLOTS);
-    for (unsigned first = packs * Plan::lanes + rank; first < count; first += width * slots) {
+    for (unsigned first = head + packs * Plan::lanes + rank; first < count; first += width * slots) {
 #pragma unroll
         for (int slot = 0; slot < slots; slot++)
             if (first + slot * width < count)
@@ -62,10 +66,10 @@ DEVICE unsigned warp_minimum(unsigned value)
 #endif
 }
 
-// Passes over each lane's row, if it is `wanted`. A storing pass stores, and the other kind reduces into
-// `held`.
+// Passes over each lane's row, if it is `wanted`. The rows follow `first`, and each starts at its lane's
+// `begin`. A storing pass stores, and the other kind reduces into `held`.
 template <class Plan, bool storing, class Body>
-DEVICE void team_passes(Body &held, Row row, unsigned length, bool wanted)
+DEVICE void team_passes(Body &held, Row first, uint64_t begin, unsigned length, bool wanted)
 {
     __shared__ uint8_t all_owners[1024];
     uint8_t *owners = all_owners + (threadIdx.x - lane());
@@ -79,8 +83,8 @@ DEVICE void team_passes(Body &held, Row row, unsigned length, bool wanted)
 
         bool chosen = wanted && (length <= width * LANE_LIMIT || width == WARP);
         const unsigned eligible = __ballot_sync(~0U, chosen);
-        Row taken = row;
-        unsigned team = 0, count = length;
+        uint64_t taken = begin;
+        unsigned team = 0, owner = lane(), count = length;
         bool working = chosen;
         if (width > 1) {
             team = __popc(eligible & ((1U << lane()) - 1));
@@ -89,15 +93,15 @@ DEVICE void team_passes(Body &held, Row row, unsigned length, bool wanted)
                 owners[team] = lane();
             __syncwarp();
             working = lane() >> shift < __popc(eligible);
-            unsigned owner = owners[working ? lane() >> shift : 0];
-            taken = {shuffle(row.operands, owner), shuffle(row.begin, owner), 0};
+            owner = owners[working ? lane() >> shift : 0];
+            taken = shuffle(begin, owner);
             count = shuffle(length, owner);
             __syncwarp();
         }
 
         Body body;
         if (working)
-            bind(body, taken.operands, taken.begin);
+            bind(body, Row{first.operands, first.number + owner}, taken);
         team_walk<Plan, storing>(body, working ? count : 0, width);
         held.fault |= body.fault;
         if (!storing)
@@ -115,12 +119,12 @@ DEVICE void team_passes(Body &held, Row row, unsigned length, bool wanted)
 
 // Does all of each lane's row and returns true, or does none of it.
 template <class Plan, class Body>
-DEVICE bool run_short_rows(Row row, unsigned length, bool wanted, unsigned *fault)
+DEVICE bool run_short_rows(Row first, uint64_t begin, unsigned length, bool wanted, unsigned *fault)
 {
     Body held;
     uint64_t bits[Body::results + 1];
     if (Body::results)
-        team_passes<Plan, false>(held, row, length, wanted);
+        team_passes<Plan, false>(held, first, begin, length, wanted);
     int next = 0;
     held.each_result([&](int, auto how, auto &...reducers) {
         wanted &= finish_brief(how, reducers..., length, &bits[next++], &held.fault);
@@ -128,11 +132,12 @@ DEVICE bool run_short_rows(Row row, unsigned length, bool wanted, unsigned *faul
 
     // An input may be an output too, so nothing is stored until it is sure that no pass will be repeated.
     if (Body::stores)
-        team_passes<Plan, true>(held, row, length, wanted);
+        team_passes<Plan, true>(held, first, begin, length, wanted);
     next = 0;
+    const Row row = {first.operands, first.number + lane()};
     held.each_result([&](int parameter, auto how, auto &...) {
         if (wanted)
-            store_bits(result_at(row.operands[parameter], row.entry), how.value().type, bits[next]);
+            store_bits(result_at(row[parameter], row.number), how.value().type, bits[next]);
         next++;
     });
     *fault |= held.fault;

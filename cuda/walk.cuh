@@ -4,8 +4,8 @@
 #include "arguments.cuh"
 
 // Binds the body's scalars, and its arrays from element `begin` on.
-template <class Body>
-DEVICE void bind(Body &body, const operand *operands, uint64_t begin)
+template <class Body, class List>
+DEVICE void bind(Body &body, List operands, uint64_t begin)
 {
     body.each_scalar([&](auto &scalar) { scalar.bind(operands); });
     body.each_array([&](auto &array) { array.bind(operands, begin); });

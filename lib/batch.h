@@ -1,34 +1,89 @@
-/* Checking a batch, in time that follows its size. */
+/* A batch's arguments. Copying them would be much of its time, so they stay where the caller has them. */
 #ifndef CUDAOPS_BATCH_H
 #define CUDAOPS_BATCH_H
 
 #include "call.h"
 
-/* batch_check.c: fills in the call's arguments, their places and its n. */
-cudaops_status check_batch(struct call *call, const cudaops_arg args[], unsigned threads);
-
-/* A range of addresses that an argument spans. Kept small, since sorting them is bound by the cache. */
-struct range {
-    uintptr_t start;
-    uint32_t length; /* 0 for an empty argument; UINT32_MAX if it is that or more */
-    uint32_t argument;
+struct site {
+    uint8_t place, gpu;
 };
 
-static inline struct range range_between(uintptr_t start, uintptr_t end, size_t argument)
+/* What is known of one parameter's arguments in all the tasks. */
+struct column {
+    int twin; /* an output array that this input is in every task, or NONE */
+    /* Scalars or results that are evenly spaced, in one kind of memory. Otherwise its count is 0. */
+    struct argument series;
+    const struct site *sites; /* for each task, unless they are a series */
+
+    uintptr_t start, end; /* of all the arguments together */
+    uintptr_t start_bits; /* their starts, or-ed */
+    bool apart;           /* it is known that none overlaps another */
+    bool suspect;         /* they must be compared one by one */
+};
+
+/* One column of the caller's arguments, as a value that a loop can keep in registers. */
+struct stripe {
+    cudaops_parameter parameter;
+    const cudaops_arg *args;
+    size_t step;
+    const size_t *lengths; /* NULL unless they are arrays */
+};
+
+static inline struct stripe stripe_of(const struct call *call, size_t p)
 {
-    return (struct range){start, end - start < UINT32_MAX ? (uint32_t)(end - start) : UINT32_MAX,
-                          (uint32_t)argument};
+    const cudaops_parameter *parameter = &call->kernel->parameters[p];
+    return (struct stripe){*parameter, call->rows->args + p, (size_t)call->kernel->parameter_count,
+                           parameter->role == CUDAOPS_ROLE_ARRAY ? call->rows->lengths : NULL};
 }
 
-/* All of one parameter's arguments together. */
-struct extent {
+/* Without its place. */
+static inline struct argument stripe_argument(const struct stripe *stripe, size_t task)
+{
+    return argument_from(&stripe->parameter, &stripe->args[task * stripe->step],
+                         stripe->lengths ? stripe->lengths[task] : 1);
+}
+
+/* Both are 0 for an empty argument. */
+struct span {
     uintptr_t start, end;
-    int twin;             /* an output that this input is exactly in every task, or NONE */
-    struct range *ranges; /* an output's, one for each task */
-    bool suspect;         /* its arguments must be sorted and compared */
 };
 
-/* batch_overlap.c: there is an extent for each parameter. */
-cudaops_status check_batch_overlaps(const struct call *call, struct extent extents[]);
+static inline struct span stripe_span(const struct stripe *stripe, size_t task)
+{
+    const struct argument argument = stripe_argument(stripe, task);
+    if (__builtin_expect(!argument.count, 0))
+        return (struct span){0, 0};
+    if (__builtin_expect(!stripe->args[task * stripe->step].strided, 1))
+        return (struct span){(uintptr_t)argument.address,
+                             (uintptr_t)argument.address + argument.count * stripe->parameter.size};
+    return (struct span){(uintptr_t)argument_start(&argument),
+                         (uintptr_t)argument_start(&argument) + argument_span(&argument)};
+}
+
+static inline struct argument task_argument(const struct call *call, size_t task, size_t p)
+{
+    const struct stripe stripe = stripe_of(call, p);
+    const struct column *column = &call->rows->columns[p];
+    struct argument argument = stripe_argument(&stripe, task);
+    argument.place = column->series.count ? column->series.place : column->sites[task].place;
+    argument.gpu = column->series.count ? column->series.gpu : column->sites[task].gpu;
+    return argument;
+}
+
+/* Of any call. A batch's are numbered task after task. */
+static inline struct argument argument_of(const struct call *call, size_t a)
+{
+    size_t count = (size_t)call->kernel->parameter_count;
+    return call->rows && !call->arguments ? task_argument(call, a / count, a % count) : call->arguments[a];
+}
+
+/* batch_check.c: fills in the columns, and the call's places and n. */
+cudaops_status check_batch(struct call *call);
+
+/* batch_overlap.c */
+cudaops_status check_batch_overlaps(const struct call *call);
+
+/* batch_sweep.c: compares the arguments of the suspect columns, of which there are `most`, exactly. */
+cudaops_status sweep_suspects(const struct call *call, size_t most);
 
 #endif

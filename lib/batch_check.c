@@ -1,143 +1,169 @@
-/* One pass over a batch's arguments checks, locates and measures them: it is much of a batch's time. */
+/* Checks, locates and measures a batch's arguments, with one pass over each column. */
 #include "batch.h"
 
 #include "gpu/gpu.h"
-#include "rows.h"
 #include "workspace.h"
 
-enum { KNOWN_REGIONS = 128, REGION_SHIFT = 21 };
+enum { PAGE_SHIFT = 12, MAPPING_SHIFT = 21, TASKS_A_REGION = 16, MOST_REGIONS = 1 << 14 };
 
-/* What one thread has found. */
-struct findings {
-    _Alignas(64) struct extent extents[MAX_PARAMETERS];
-    /* Asking the driver about each array would take longer than running it, so its answers are kept. */
-    struct region known[KNOWN_REGIONS];
-    unsigned places[3];
-    uint64_t gpus;
-    bool started;
-    size_t failed_at; /* the first of the tasks that gave `failure` */
-    struct failure failure;
+/* Asking the driver about each array would take longer than running it, so its answers are kept: CUDA's
+ * memory by its mapping, and malloc memory by its page. */
+struct atlas {
+    struct region *known, latest;
+    size_t mask;
 };
 
-struct batch {
-    const struct call *call;
-    const cudaops_arg *args;
-    const struct extent *first_extents;
-    bool cuda;
-    struct findings *findings;
-};
-
-static bool is_same_arg(const cudaops_arg *a, const cudaops_arg *b)
+static cudaops_status explore(struct atlas *atlas, struct call *call, size_t task, size_t p,
+                              const struct region **out)
 {
-    return a->address == b->address && a->strided == b->strided && a->stride == b->stride;
-}
-
-static void widen(struct extent *extent, uintptr_t start, uintptr_t end)
-{
-    extent->start = start < extent->start ? start : extent->start;
-    extent->end = end > extent->end ? end : extent->end;
-}
-
-static cudaops_status check_column(const struct batch *batch, struct findings *found, size_t p, size_t first,
-                                   size_t last)
-{
-    const struct call *call = batch->call;
-    const cudaops_parameter parameter = call->kernel->parameters[p];
-    const size_t count = (size_t)call->kernel->parameter_count, *n = call->rows->lengths;
-    const cudaops_arg *arg = batch->args + first * count + p;
-    struct argument *argument = call->arguments + first * count + p;
-    struct extent extent = found->extents[p];
-    struct region region = {0, batch->cuda ? 0 : UINTPTR_MAX, PLACE_MALLOC, 0, 0};
-    unsigned places = 0;
-
-    for (size_t task = first; task < last; task++, arg += count, argument += count) {
-        if (check_argument(&parameter, arg, parameter.role == CUDAOPS_ROLE_ARRAY ? n[task] : 1, argument) !=
-            CUDAOPS_OK)
-            return fail(INVALID, "task %zu: %s", task, cudaops_last_error());
-        bool strided = arg->strided && argument->count;
-        uintptr_t start = (uintptr_t)(strided ? argument_start(argument) : arg->address);
-        uintptr_t end = start + (strided ? argument_span(argument) : argument->count * parameter.size);
-        if (extent.ranges)
-            extent.ranges[task] = range_between(start, end, task * count + p);
-        if (!argument->count)
-            continue;
-        if (!region_holds(&region, start, end)) {
-            struct region *known = &found->known[(start >> REGION_SHIFT) % KNOWN_REGIONS];
-            if (!region_holds(known, start, end))
-                TRY(gpu_find_region(argument, parameter.name, known));
-            region = *known;
-            found->gpus |= region.gpus;
-        }
-        places |= argument->place = region.place;
-        argument->gpu = region.gpu;
-        widen(&extent, start, end);
-        if (extent.twin != NONE && !is_same_arg(arg, arg - p + extent.twin))
-            extent.twin = NONE;
+    const struct stripe stripe = stripe_of(call, p);
+    const struct argument argument = stripe_argument(&stripe, task);
+    uintptr_t start = (uintptr_t)argument_start(&argument), end = start + argument_span(&argument);
+    struct region *known = &atlas->known[start >> PAGE_SHIFT & atlas->mask];
+    if (!region_holds(known, start, end)) {
+        if (!region_holds(&atlas->latest, start, end))
+            TRY(gpu_find_region(&argument, stripe.parameter.name, &atlas->latest));
+        if (atlas->latest.place != PLACE_MALLOC)
+            known = &atlas->known[start >> MAPPING_SHIFT & atlas->mask];
+        *known = atlas->latest;
+        call->gpus |= known->gpus;
     }
-    found->extents[p] = extent;
-    found->places[parameter.role] |= places;
+    *out = known;
     return CUDAOPS_OK;
 }
 
-static void check_tasks(void *data, unsigned thread, size_t first, size_t last)
+static cudaops_status check_unusual_task(const struct call *call, size_t task, size_t p)
 {
-    const struct batch *batch = data;
-    const size_t count = (size_t)batch->call->kernel->parameter_count;
-    struct findings *found = &batch->findings[thread];
-    if (!found->started) {
-        memcpy(found->extents, batch->first_extents, count * sizeof *found->extents);
-        memset(found->known, 0,
-               offsetof(struct findings, failure.message) - offsetof(struct findings, known));
-        found->started = true;
-    }
-    for (size_t p = 0; p < count && found->failure.status == CUDAOPS_OK; p++) {
-        cudaops_status status = check_column(batch, found, p, first, last);
-        if (status != CUDAOPS_OK) {
-            found->failed_at = first;
-            failure_save(&found->failure, status);
-        }
-    }
+    const struct stripe stripe = stripe_of(call, p);
+    const struct argument argument = stripe_argument(&stripe, task);
+    return check_unusual_argument(&stripe.parameter, &stripe.args[task * stripe.step], &argument) ==
+                   CUDAOPS_OK
+               ? CUDAOPS_OK
+               : fail(INVALID, "task %zu: %s", task, cudaops_last_error());
 }
 
-static cudaops_status merge_findings(struct call *call, const struct findings findings[BATCH_THREADS],
-                                     struct extent extents[])
+static cudaops_status check_each(struct atlas *atlas, struct call *call, size_t p, struct site sites[])
 {
-    const struct findings *failed = NULL;
-    for (const struct findings *found = findings; found < findings + BATCH_THREADS; found++) {
-        if (!found->started)
+    const struct stripe stripe = stripe_of(call, p);
+    const size_t tasks = call->rows->count, mask = atlas->mask;
+    const struct region *known = atlas->known;
+    struct column column = {.twin = NONE, .sites = sites, .start = UINTPTR_MAX, .apart = true};
+    unsigned places = 0;
+
+    for (size_t task = 0; task < tasks; task++) {
+        /* Two lines, for the later columns too. The processor's own prefetch stops at each page. */
+        const uintptr_t ahead = (uintptr_t)&stripe.args[task * stripe.step] + (1 << PAGE_SHIFT);
+        __builtin_prefetch((const void *)ahead);
+        __builtin_prefetch((const void *)(ahead + 64));
+        if (__builtin_expect(!is_usual(&stripe.parameter, &stripe.args[task * stripe.step]), 0))
+            TRY(check_unusual_task(call, task, p));
+        const struct span span = stripe_span(&stripe, task);
+        const uintptr_t start = span.start, end = span.end;
+        if (__builtin_expect(end <= start, 0)) {
+            if (start)
+                return fail(INVALID, "task %zu: %.40s leaves the address space", task, stripe.parameter.name);
+            sites[task] = (struct site){PLACE_NOWHERE, 0};
             continue;
-        if (found->failure.status != CUDAOPS_OK && (!failed || found->failed_at < failed->failed_at))
-            failed = found;
-        for (int p = 0; p < call->kernel->parameter_count; p++) {
-            widen(&extents[p], found->extents[p].start, found->extents[p].end);
-            extents[p].twin = found->extents[p].twin == NONE ? NONE : extents[p].twin;
         }
-        for (int role = 0; role < 3; role++)
-            call->places[role] |= found->places[role];
-        call->gpus |= found->gpus;
+        const struct region *region = &known[start >> MAPPING_SHIFT & mask], *found;
+        if (__builtin_expect(!region_holds(region, start, end), 0)) {
+            TRY(explore(atlas, call, task, p, &found));
+            region = found;
+        }
+        sites[task] = (struct site){region->place, (uint8_t)region->gpu};
+        places |= region->place;
+        column.apart &= start >= column.end;
+        column.start = start < column.start ? start : column.start;
+        column.end = end > column.end ? end : column.end;
+        column.start_bits |= start;
     }
-    return failed ? failure_raise(&failed->failure) : CUDAOPS_OK;
+    call->rows->columns[p] = column;
+    call->places[stripe.parameter.role] |= places;
+    return CUDAOPS_OK;
 }
 
-/* Twins are guessed from the first task. `ranges` has room for the outputs' of every task. */
-static void start_extents(const struct call *call, const cudaops_arg task[], struct range *ranges,
-                          struct extent extents[])
+/* Whether all but the address is the model's. */
+static inline bool is_like(const cudaops_arg *arg, const cudaops_arg *model)
 {
-    const cudaops_kernel *kernel = call->kernel;
-    const cudaops_parameter *parameters = kernel->parameters;
-    for (int p = 0; p < kernel->parameter_count; p++) {
-        extents[p] = (struct extent){UINTPTR_MAX, 0, NONE, parameters[p].written ? ranges : NULL, false};
-        ranges += parameters[p].written ? call->rows->count : 0;
-        for (int output = 0; output < kernel->parameter_count && !parameters[p].written; output++)
-            if (parameters[output].written && parameters[output].type == parameters[p].type &&
-                parameters[output].role == parameters[p].role && is_same_arg(&task[output], &task[p]))
-                extents[p].twin = output;
-    }
+    return memcmp(&arg->type, &model->type, sizeof *arg - offsetof(cudaops_arg, type)) == 0;
 }
 
-cudaops_status check_batch(struct call *call, const cudaops_arg args[], unsigned threads)
+/* An input that is a checked output needs no checks of its own. */
+static bool find_twin(const struct call *call, size_t p)
 {
-    const cudaops_kernel *kernel = call->kernel;
+    const cudaops_parameter *parameters = call->kernel->parameters;
+    const size_t count = (size_t)call->kernel->parameter_count;
+    const cudaops_arg *end = call->rows->args + call->rows->count * count;
+    for (size_t twin = 0; twin < count; twin++) {
+        if (!parameters[twin].written || parameters[twin].role != CUDAOPS_ROLE_ARRAY ||
+            parameters[twin].type != parameters[p].type)
+            continue;
+        const cudaops_arg *task = call->rows->args;
+        while (task < end && task[p].address == task[twin].address && is_like(&task[p], &task[twin]))
+            task += count;
+        if (task == end) {
+            call->rows->columns[p] =
+                (struct column){.twin = (int)twin, .sites = call->rows->columns[twin].sites};
+            return true;
+        }
+    }
+    return false;
+}
+
+/* False unless it is all in one kind of memory. */
+static bool locate_series(struct atlas *atlas, struct call *call, size_t p, struct argument *series)
+{
+    for (size_t task = 0; task < series->count; task++) {
+        const struct region *region;
+        if (explore(atlas, call, task, p, &region) != CUDAOPS_OK ||
+            (task && (region->place != series->place || region->gpu != series->gpu)))
+            return false;
+        series->place = region->place;
+        series->gpu = region->gpu;
+        uintptr_t start = (uintptr_t)element_at(series, task), end = start + series->size;
+        if (!series->stride)
+            break;
+        if (start >= region->start && end <= region->end) { /* so are the next few */
+            uint64_t more = (series->stride > 0 ? region->end - end : start - region->start) /
+                            magnitude_of(series->stride);
+            task += more < series->count ? (size_t)more : series->count;
+        }
+    }
+    return true;
+}
+
+/* A series is checked as one strided argument. What is wrong with one is left for check_each to name. */
+static bool find_series(struct atlas *atlas, struct call *call, size_t p)
+{
+    const cudaops_parameter *parameter = &call->kernel->parameters[p];
+    const size_t count = (size_t)call->kernel->parameter_count, tasks = call->rows->count;
+    const cudaops_arg *arg = call->rows->args + p, first = *arg;
+    uintptr_t address = (uintptr_t)first.address,
+              step = tasks > 1 ? (uintptr_t)arg[count].address - address : 0;
+    if (!is_usual(parameter, &first) || !arg[(tasks - 1) * count].address)
+        return false;
+
+    for (size_t task = 0; task < tasks; task++, arg += count, address += step)
+        if ((uintptr_t)arg->address != address || !is_like(arg, &first))
+            return false;
+    struct argument series;
+    if (check_argument(parameter, &(cudaops_arg){first.address, first.type, 1, (ptrdiff_t)step}, tasks,
+                       &series) != CUDAOPS_OK ||
+        !locate_series(atlas, call, p, &series))
+        return false;
+    uintptr_t start = (uintptr_t)argument_start(&series);
+    call->rows->columns[p] = (struct column){.twin = NONE,
+                                             .series = series,
+                                             .start = start,
+                                             .end = start + argument_span(&series),
+                                             .start_bits = start | step,
+                                             .apart = true};
+    call->places[parameter->role] |= series.place;
+    return true;
+}
+
+static cudaops_status count_elements(struct call *call)
+{
     const size_t tasks = call->rows->count, *n = call->rows->lengths;
     uint64_t total = 0;
     for (size_t task = 0; task < tasks; task++)
@@ -145,18 +171,33 @@ cudaops_status check_batch(struct call *call, const cudaops_arg args[], unsigned
             return fail(INVALID, "n[%zu] is %zu, which takes the batch above the limit of 2^40 elements",
                         task, n[task]);
     call->n = total > SIZE_MAX ? SIZE_MAX : (size_t)total;
+    return CUDAOPS_OK;
+}
 
-    size_t outputs = tasks * (size_t)(kernel->store_count + kernel->result_count);
-    struct findings *findings =
-        workspace_get(WORKSPACE_FINDINGS, BATCH_THREADS * sizeof *findings + outputs * sizeof(struct range));
-    if (!findings)
+cudaops_status check_batch(struct call *call)
+{
+    TRY(count_elements(call));
+    const size_t tasks = call->rows->count, count = (size_t)call->kernel->parameter_count;
+    const bool cuda = gpu_may_own_memory();
+    struct atlas atlas = {.latest = {.end = cuda ? 0 : UINTPTR_MAX, .place = PLACE_MALLOC}};
+    while (cuda && atlas.mask < 16 + tasks / TASKS_A_REGION && atlas.mask + 1 < MOST_REGIONS)
+        atlas.mask = 2 * atlas.mask + 1;
+    size_t atlas_bytes = (atlas.mask + 1) * sizeof *atlas.known;
+    if (!(atlas.known = workspace_get(WORKSPACE_SITES, atlas_bytes + tasks * count * sizeof(struct site))))
         return fail_host_memory();
-    for (int thread = 0; thread < BATCH_THREADS; thread++)
-        findings[thread].started = false;
-    struct extent extents[kernel->parameter_count];
-    start_extents(call, args, (struct range *)(findings + BATCH_THREADS), extents);
-    batch_visit(tasks, threads, check_tasks,
-                &(struct batch){call, args, extents, gpu_may_own_memory(), findings});
-    TRY(merge_findings(call, findings, extents));
-    return check_batch_overlaps(call, extents);
+    memset(atlas.known, 0, atlas_bytes);
+    struct site *sites = (struct site *)(atlas.known + atlas.mask + 1);
+
+    /* Twins need their outputs first; and the slowest pass hides most of the wait for memory. */
+    enum { OUTPUTS, INPUTS, OTHERS };
+    for (int turn = OUTPUTS; turn <= OTHERS; turn++)
+        for (size_t p = 0; p < count; p++) {
+            const cudaops_parameter *parameter = &call->kernel->parameters[p];
+            if (turn == (parameter->role != CUDAOPS_ROLE_ARRAY ? OTHERS
+                         : parameter->written                  ? OUTPUTS
+                                                               : INPUTS) &&
+                !(turn == INPUTS && find_twin(call, p)) && !(turn == OTHERS && find_series(&atlas, call, p)))
+                TRY(check_each(&atlas, call, p, sites + p * tasks));
+        }
+    return check_batch_overlaps(call);
 }

@@ -1,208 +1,129 @@
-/* Most parameters are cleared by their extents alone. The rest have their arguments' ranges sorted, and only
- * ranges that meet are compared. */
+/* Quick proofs that a batch's outputs overlap nothing. Most columns are cleared by their extents, and most of
+ * the rest by a bitmap. Only what fails both is sorted. */
 #include "batch.h"
 
 #include "workspace.h"
 
-#include <stdlib.h>
+/* With more words of bitmap than this for each argument, sorting is quicker. */
+enum { WORDS_AN_ARGUMENT = 16 };
 
-static inline struct range range_of(const struct call *call, size_t a)
+static bool reaches_into(const struct call *call, size_t p, const struct column *output)
 {
-    const struct argument *argument = &call->arguments[a];
-    uintptr_t start = argument->count ? (uintptr_t)argument_start(argument) : 0;
-    return range_between(start, argument->count ? start + argument_span(argument) : 0, a);
+    const struct argument *series = &call->rows->columns[p].series;
+    if (series->count && output->series.count)
+        return arguments_overlap(series, &output->series);
+    const struct stripe stripe = stripe_of(call, p);
+    const uintptr_t start = output->start, end = output->end;
+    bool reaches = false;
+    for (size_t task = 0; task < call->rows->count && !reaches; task++) {
+        struct span span = stripe_span(&stripe, task);
+        reaches = (span.start < end) & (span.end > start);
+    }
+    return reaches;
 }
 
-static inline struct range range_in(const struct call *call, const struct extent extents[], int p,
-                                    size_t task)
+/* An input with a twin is clear if that is. */
+static void find_suspects(const struct call *call)
 {
-    return extents[p].ranges ? extents[p].ranges[task]
-                             : range_of(call, task * (size_t)call->kernel->parameter_count + (size_t)p);
-}
-
-static inline uintptr_t end_of(const struct call *call, struct range range)
-{
-    return range.start +
-           (range.length < UINT32_MAX ? range.length : argument_span(&call->arguments[range.argument]));
-}
-
-/* Whether each of an output's arguments begins where the last has ended, or later. */
-static bool is_rising(const struct call *call, const struct range ranges[])
-{
-    uintptr_t end = 0;
-    for (size_t task = 0; task < call->rows->count; task++) {
-        if (!ranges[task].length)
+    const size_t count = (size_t)call->kernel->parameter_count;
+    for (size_t p = 0; p < count; p++) {
+        struct column *output = &call->rows->columns[p];
+        if (!call->kernel->parameters[p].written)
             continue;
-        if (ranges[task].start < end)
+        output->suspect |= !output->apart;
+        for (size_t q = 0; q < count; q++) {
+            struct column *other = &call->rows->columns[q];
+            if (q != p && other->twin == NONE && !(output->suspect && other->suspect) &&
+                other->start < output->end && output->start < other->end && reaches_into(call, q, output))
+                output->suspect = other->suspect = true;
+        }
+    }
+}
+
+/* A bit for each 2^shift bytes from `start` on. */
+struct bitmap {
+    uint64_t *words;
+    uintptr_t start;
+    int shift;
+};
+
+/* Whether up to 64 bits were clear. They become `mark`. */
+static inline bool claim_bits(uint64_t *words, uintptr_t first, uintptr_t last, uint64_t mark)
+{
+    uint64_t bits = UINT64_MAX >> (63 - (last - first)), low = bits << first % 64,
+             high = bits >> 1 >> (63 - first % 64);
+    words += first / 64;
+    bool clear = !((words[0] & low) | (words[1] & high));
+    words[0] |= low & mark;
+    words[1] |= high & mark;
+    return clear;
+}
+
+static bool claim_words(uint64_t *words, size_t count, uint64_t mark)
+{
+    if (count && (words[0] || memcmp(words, words + 1, (count - 1) * sizeof *words) != 0))
+        return false;
+    if (mark)
+        memset(words, 0xff, count * sizeof *words);
+    return true;
+}
+
+/* Whether the column's bits are clear, and quick to test. An output's are set as it goes. */
+static bool claim(const struct call *call, size_t p, struct bitmap map)
+{
+    const struct stripe stripe = stripe_of(call, p);
+    const size_t tasks = call->rows->count;
+    const uint64_t mark = call->kernel->parameters[p].written ? UINT64_MAX : 0;
+    uint64_t allowance = (uint64_t)tasks * WORDS_AN_ARGUMENT;
+    for (size_t task = 0; task < tasks; task++) {
+        struct span span = stripe_span(&stripe, task);
+        if (!span.end)
+            continue;
+        uintptr_t first = (span.start - map.start) >> map.shift,
+                  last = (span.end - 1 - map.start) >> map.shift;
+        if (__builtin_expect(last - first >= 64, 0)) {
+            size_t whole = last / 64 - first / 64 - 1;
+            if (whole > allowance || !claim_bits(map.words, first, first | 63, mark) ||
+                !claim_words(map.words + first / 64 + 1, whole, mark))
+                return false;
+            allowance -= whole;
+            first = last / 64 * 64;
+        }
+        if (!claim_bits(map.words, first, last, mark))
             return false;
-        end = end_of(call, ranges[task]);
     }
     return true;
 }
 
-static bool reaches_into(const struct call *call, const struct extent extents[], int p,
-                         const struct extent *extent)
+static bool bitmap_clears(const struct call *call, const struct column *suspects, size_t arguments)
 {
-    for (size_t task = 0; task < call->rows->count; task++) {
-        struct range range = range_in(call, extents, p, task);
-        if (range.length && range.start < extent->end && end_of(call, range) > extent->start)
-            return true;
-    }
-    return false;
+    struct bitmap map = {NULL, suspects->start, __builtin_ctzl(suspects->start_bits)};
+    size_t words = ((suspects->end - suspects->start) >> map.shift) / 64 + 2;
+    if (words / WORDS_AN_ARGUMENT > arguments ||
+        !(map.words = workspace_get(WORKSPACE_BATCH, words * sizeof *map.words)))
+        return false;
+    memset(map.words, 0, words * sizeof *map.words);
+    for (int written = 1; written >= 0; written--)
+        for (size_t p = 0; p < (size_t)call->kernel->parameter_count; p++)
+            if (call->rows->columns[p].suspect && !call->kernel->parameters[p].written == !written &&
+                !claim(call, p, map))
+                return false;
+    return true;
 }
 
-/* Returns how many there are. An input with a twin is clear if that is. */
-static size_t find_suspects(const struct call *call, struct extent extents[])
+cudaops_status check_batch_overlaps(const struct call *call)
 {
-    int count = call->kernel->parameter_count;
-    size_t suspects = 0;
-    for (int p = 0; p < count; p++) {
-        struct extent *output = &extents[p];
-        if (!call->kernel->parameters[p].written)
+    find_suspects(call);
+    struct column all = {.start = UINTPTR_MAX};
+    size_t arguments = 0;
+    for (int p = 0; p < call->kernel->parameter_count; p++) {
+        const struct column *column = &call->rows->columns[p];
+        if (!column->suspect)
             continue;
-        output->suspect |= !is_rising(call, output->ranges);
-        for (int q = 0; q < count; q++) {
-            struct extent *other = &extents[q];
-            if (q != p && other->twin == NONE && !(output->suspect && other->suspect) &&
-                other->start < output->end && output->start < other->end &&
-                reaches_into(call, extents, q, output))
-                output->suspect = other->suspect = true;
-        }
+        all.start = column->start < all.start ? column->start : all.start;
+        all.end = column->end > all.end ? column->end : all.end;
+        all.start_bits |= column->start_bits;
+        arguments += call->rows->count;
     }
-    for (int p = 0; p < count; p++)
-        suspects += extents[p].suspect;
-    return suspects;
-}
-
-/* By start, with a radix sort over the bits in which the starts differ. Returns whichever buffer has them. */
-static struct range *sort_ranges(struct range *ranges, struct range *spare, size_t count)
-{
-    enum { BITS = 10, BUCKETS = 1 << BITS };
-    uintptr_t differing = 0, least = ranges[0].start, most = least;
-    bool sorted = true;
-    for (size_t k = 1; k < count; k++) {
-        differing |= ranges[k].start ^ ranges[0].start;
-        sorted &= ranges[k].start >= most;
-        least = ranges[k].start < least ? ranges[k].start : least;
-        most = ranges[k].start > most ? ranges[k].start : most;
-    }
-    for (int shift = sorted ? 64 : __builtin_ctzl(differing); shift < 64 && (uint64_t)(most - least) >> shift;
-         shift += BITS) {
-        uint32_t places[BUCKETS] = {0}, total = 0;
-        for (size_t k = 0; k < count; k++)
-            places[(ranges[k].start - least) >> shift & (BUCKETS - 1)]++;
-        for (int bucket = 0; bucket < BUCKETS; bucket++) {
-            total += places[bucket];
-            places[bucket] = total - places[bucket];
-        }
-        for (size_t k = 0; k < count; k++)
-            spare[places[(ranges[k].start - least) >> shift & (BUCKETS - 1)]++] = ranges[k];
-        struct range *emptied = ranges;
-        ranges = spare;
-        spare = emptied;
-    }
-    return ranges;
-}
-
-/* Compares a range with those on a list that reach it, and drops the rest. A list runs from `first` by
- * `step`. */
-static cudaops_status compare_with(const struct call *call, struct range range, struct range *first,
-                                   ptrdiff_t step, ptrdiff_t *length)
-{
-    ptrdiff_t kept = 0;
-    for (ptrdiff_t k = 0; k < *length; k++)
-        if (end_of(call, first[k * step]) > range.start) {
-            TRY(check_pair(call, first[k * step].argument, range.argument));
-            first[kept++ * step] = first[k * step];
-        }
-    *length = kept;
-    return CUDAOPS_OK;
-}
-
-/* Inputs may overlap each other freely, so those that are still open are listed apart from the outputs. */
-static cudaops_status sweep(const struct call *call, const struct range *ranges, struct range *spare,
-                            size_t count)
-{
-    struct range *outputs = spare, *inputs = spare + count - 1;
-    ptrdiff_t open_outputs = 0, open_inputs = 0;
-    for (size_t k = 0; k < count; k++) {
-        TRY(compare_with(call, ranges[k], outputs, 1, &open_outputs));
-        if (parameter_of(call, ranges[k].argument)->written) {
-            TRY(compare_with(call, ranges[k], inputs, -1, &open_inputs));
-            outputs[open_outputs++] = ranges[k];
-        } else {
-            inputs[-open_inputs++] = ranges[k];
-        }
-    }
-    return CUDAOPS_OK;
-}
-
-/* How many of the sorted ranges form a chain with the first. */
-static inline size_t chain_length(const struct call *call, const struct range *ranges, size_t count)
-{
-    size_t length = 1;
-    for (uintptr_t end = end_of(call, ranges[0]); length < count && ranges[length].start < end; length++)
-        end = end_of(call, ranges[length]) > end ? end_of(call, ranges[length]) : end;
-    return length;
-}
-
-static int by_start(const void *left, const void *right)
-{
-    const struct range *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
-}
-
-/* A matrix's columns all span each other. But with one stride, only those at the same place within it can
- * meet. */
-static cudaops_status check_chain(const struct call *call, struct range *ranges, struct range *spare,
-                                  size_t count)
-{
-    uint64_t stride = magnitude_of(call->arguments[ranges[0].argument].stride);
-    bool columns = count > 8 && stride > call->arguments[ranges[0].argument].size;
-    for (size_t k = 0; columns && k < count; k++)
-        columns = magnitude_of(call->arguments[ranges[k].argument].stride) == stride &&
-                  ranges[k].start % stride + call->arguments[ranges[k].argument].size <= stride;
-    if (!columns)
-        return sweep(call, ranges, spare, count);
-
-    for (size_t k = 0; k < count; k++) {
-        ranges[k].start %= stride;
-        ranges[k].length = call->arguments[ranges[k].argument].size;
-    }
-    qsort(ranges, count, sizeof *ranges, by_start);
-    for (size_t length; count; ranges += length, count -= length) {
-        length = chain_length(call, ranges, count);
-        for (size_t k = 0; k < length; k++)
-            ranges[k] = range_of(call, ranges[k].argument);
-        qsort(ranges, length, sizeof *ranges, by_start);
-        TRY(sweep(call, ranges, spare, length));
-    }
-    return CUDAOPS_OK;
-}
-
-cudaops_status check_batch_overlaps(const struct call *call, struct extent extents[])
-{
-    size_t count = 0;
-    size_t most = find_suspects(call, extents) * call->rows->count;
-    if (!most)
-        return CUDAOPS_OK;
-    struct range *buffer = most <= SIZE_MAX / 2 / sizeof *buffer
-                               ? workspace_get(WORKSPACE_BATCH, 2 * most * sizeof *buffer)
-                               : NULL;
-    if (!buffer)
-        return fail_host_memory();
-    for (int p = 0; p < call->kernel->parameter_count; p++)
-        for (size_t task = 0, tasks = extents[p].suspect ? call->rows->count : 0; task < tasks; task++) {
-            buffer[count] = range_in(call, extents, p, task);
-            count += buffer[count].length > 0;
-        }
-
-    if (count < 2)
-        return CUDAOPS_OK;
-    struct range *ranges = sort_ranges(buffer, buffer + most, count),
-                 *spare = ranges == buffer ? buffer + most : buffer;
-    for (size_t length; count; ranges += length, count -= length)
-        if ((length = chain_length(call, ranges, count)) > 1)
-            TRY(check_chain(call, ranges, spare, length));
-    return CUDAOPS_OK;
+    return !arguments || bitmap_clears(call, &all, arguments) ? CUDAOPS_OK : sweep_suspects(call, arguments);
 }

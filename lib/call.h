@@ -32,6 +32,8 @@ struct argument {
 struct rows {
     size_t count;
     const size_t *lengths;     /* a batch's; NULL for segments */
+    const cudaops_arg *args;   /* likewise */
+    struct column *columns;    /* likewise; see batch.h */
     cudaops_parameter offsets; /* their type is CUDAOPS_TYPE_UNCHECKED if there are none */
 };
 
@@ -39,11 +41,12 @@ struct call {
     const cudaops_kernel *kernel;
     size_t n;                /* for a batch, of all its tasks together */
     const struct rows *rows; /* NULL for a flat call */
-    /* One for each parameter. Segments add their offsets, and a batch has each task's in turn. */
+    /* One for each parameter. Segments add their offsets. A batch has none here unless it is mirrored. */
     struct argument *arguments;
     size_t argument_count;
     unsigned places[3]; /* of the arguments, by cudaops_role */
     uint64_t gpus;      /* a bit for each GPU whose device memory some argument is in */
+    unsigned tolerated; /* the enum fault that are none of this call's: a row may be empty */
     unsigned *faults;   /* a call that blocks adds its enum fault here */
 };
 
@@ -92,23 +95,36 @@ static inline bool call_can_queue(const struct call *call)
 /* check.c */
 cudaops_status check_counts(const cudaops_kernel *kernel, size_t n, size_t count);
 cudaops_status check_unusual_argument(const cudaops_parameter *parameter, const cudaops_arg *arg,
-                                      struct argument *argument);
+                                      const struct argument *argument);
 cudaops_status check_overlaps(const struct call *call);
 
 /* Refuses the two if they overlap, one is written, and they are not one task's input and its output in place.
  */
 cudaops_status check_pair(const struct call *call, size_t a, size_t b);
 
+/* Whether it is valid at a glance. */
+static inline bool is_usual(const cudaops_parameter *parameter, const cudaops_arg *arg)
+{
+    return (arg->type == parameter->type || !arg->type) && arg->address && !arg->strided &&
+           !((uintptr_t)arg->address & (parameter->size - 1) & 7);
+}
+
+static inline struct argument argument_from(const cudaops_parameter *parameter, const cudaops_arg *arg,
+                                            size_t count)
+{
+    return (struct argument){.address = (char *)arg->address,
+                             .stride = arg->strided && count > 1 ? arg->stride : (ptrdiff_t)parameter->size,
+                             .count = count,
+                             .size = (uint16_t)parameter->size};
+}
+
 /* Fills `out` for an argument of `count` elements. */
 static inline cudaops_status check_argument(const cudaops_parameter *parameter, const cudaops_arg *arg,
                                             size_t count, struct argument *out)
 {
-    size_t size = parameter->size;
-    *out = (struct argument){
-        .address = (char *)arg->address, .stride = (ptrdiff_t)size, .count = count, .size = (uint16_t)size};
-    bool usual = (arg->type == parameter->type || !arg->type) && arg->address && !arg->strided &&
-                 !((uintptr_t)arg->address & (size - 1) & 7);
-    return __builtin_expect(usual, 1) ? CUDAOPS_OK : check_unusual_argument(parameter, arg, out);
+    *out = argument_from(parameter, arg, count);
+    return __builtin_expect(is_usual(parameter, arg), 1) ? CUDAOPS_OK
+                                                         : check_unusual_argument(parameter, arg, out);
 }
 
 /* overlap.c */

@@ -1,5 +1,5 @@
 /* What can be said of a call's arguments without looking at memory. */
-#include "call.h"
+#include "batch.h"
 
 cudaops_status check_counts(const cudaops_kernel *kernel, size_t n, size_t count)
 {
@@ -34,7 +34,7 @@ static cudaops_status check_stride(const cudaops_parameter *parameter, const str
 }
 
 cudaops_status check_unusual_argument(const cudaops_parameter *parameter, const cudaops_arg *arg,
-                                      struct argument *argument)
+                                      const struct argument *argument)
 {
     size_t size = parameter->size, count = argument->count, alignment = size < 8 ? size : _Alignof(int64_t);
     if (arg->type != parameter->type && arg->type != CUDAOPS_TYPE_UNCHECKED)
@@ -42,8 +42,6 @@ cudaops_status check_unusual_argument(const cudaops_parameter *parameter, const 
                     "%.40s has type %s in the kernel, but its argument points to %s; make them agree",
                     parameter->name, type_info[parameter->type].c_name,
                     (unsigned)arg->type < TYPE_COUNT ? type_info[arg->type].c_name : "an unknown type");
-    if (arg->strided)
-        argument->stride = arg->stride;
     if (count == 0)
         return CUDAOPS_OK;
     if (!arg->address)
@@ -52,21 +50,19 @@ cudaops_status check_unusual_argument(const cudaops_parameter *parameter, const 
     if ((uintptr_t)arg->address & (alignment - 1))
         return fail(INVALID, "%.40s (%p) is misaligned; align it to %zu bytes", parameter->name, arg->address,
                     alignment);
-    if (arg->strided)
-        TRY(check_stride(parameter, argument, alignment));
-    if (count == 1)
-        argument->stride = (ptrdiff_t)size;
-    return CUDAOPS_OK;
+    struct argument as_given = *argument;
+    as_given.stride = arg->stride;
+    return arg->strided ? check_stride(parameter, &as_given, alignment) : CUDAOPS_OK;
 }
 
 /* An output may be exactly an input. But not a segment's result, which would land on another's element. */
 static bool is_in_place(const struct call *call, size_t output, size_t input)
 {
     const cudaops_parameter *written = parameter_of(call, output), *read = parameter_of(call, input);
-    const struct argument *to = &call->arguments[output], *from = &call->arguments[input];
+    const struct argument to = argument_of(call, output), from = argument_of(call, input);
     size_t count = (size_t)call->kernel->parameter_count;
-    return !read->written && read->type == written->type && to->address == from->address &&
-           to->stride == from->stride && to->count == from->count &&
+    return !read->written && read->type == written->type && to.address == from.address &&
+           to.stride == from.stride && to.count == from.count &&
            (!call->rows ||
             (output / count == input / count && (call->rows->lengths || read->role == written->role)));
 }
@@ -75,8 +71,9 @@ cudaops_status check_pair(const struct call *call, size_t a, size_t b)
 {
     size_t output = parameter_of(call, a)->written ? a : b, other = a + b - output,
            count = (size_t)call->kernel->parameter_count;
+    const struct argument left = argument_of(call, a), right = argument_of(call, b);
     if (!parameter_of(call, output)->written || is_in_place(call, output, other) ||
-        !arguments_overlap(&call->arguments[a], &call->arguments[b]))
+        !arguments_overlap(&left, &right))
         return CUDAOPS_OK;
     const char *cure = "an output must be apart from the other arguments, or exactly an input of its type";
     if (call->rows && call->rows->lengths)

@@ -35,7 +35,7 @@ lib_libinternal_la_LIBADD = lib/cpu/libbaseline.la $(VECTOR_LIBS) -lm -ldl -lpth
 lib_libinternal_la_SOURCES = $(COMPILER_FILES) \
 	lib/allocations.c lib/allocations.h lib/call.h lib/check.c lib/clock.h lib/context.c lib/context.h \
 	lib/devices.c lib/elements.c lib/fanout.c lib/float_mode.h lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c \
-	lib/route.c lib/batch.h lib/batch_check.c lib/batch_overlap.c lib/rows.c lib/rows.h lib/run_rows.c lib/run.c lib/slicer.c lib/slicer.h lib/state.c lib/state.h lib/stream.c lib/timer.c \
+	lib/route.c lib/batch.h lib/batch_check.c lib/batch_overlap.c lib/batch_sweep.c lib/rows.c lib/rows.h lib/run_rows.c lib/run.c lib/slicer.c lib/slicer.h lib/state.c lib/state.h lib/stream.c lib/timer.c \
 	lib/workers.c lib/workers.h lib/workspace.c lib/workspace.h \
 	lib/cpu/backend.c lib/cpu/interpreter.c lib/cpu/interpreter.h lib/cpu/isa.c lib/cpu/isa.h \
 	lib/cpu/backend.h lib/cpu/brief.c lib/cpu/brief.h lib/cpu/rows.c lib/cpu/program.c lib/cpu/program.h \
@@ -47,7 +47,7 @@ lib_libinternal_la_CPPFLAGS += -DNVRTC_SONAME='"$(NVRTC_SONAME)"' -DCUDA_LIBRARY
 lib_libinternal_la_SOURCES += \
 	lib/gpu/backend.c lib/gpu/cache.c lib/gpu/cache.h lib/gpu/code.c lib/gpu/code.h lib/gpu/device.c \
 	lib/gpu/device.h lib/gpu/driver.c lib/gpu/driver.h lib/gpu/headers.h lib/gpu/launcher.c lib/gpu/launcher.h \
-	lib/gpu/locate.c lib/gpu/mailbox.c lib/gpu/mailbox.h lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h lib/gpu/ragged.c lib/gpu/ragged.h lib/gpu/rows.c lib/gpu/slot.c lib/gpu/slot.h \
+	lib/gpu/locate.c lib/gpu/mailbox.c lib/gpu/mailbox.h lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h lib/gpu/packing.c lib/gpu/packing.h lib/gpu/ragged.c lib/gpu/ragged.h lib/gpu/rows.c lib/gpu/slot.c lib/gpu/slot.h \
 	lib/gpu/staging.c lib/gpu/staging.h lib/gpu/stream.c
 nodist_lib_libinternal_la_SOURCES = $(CUDA_IMAGES) cuda/headers.c
 else

@@ -1,5 +1,5 @@
 /* Host copies of device memory, for work that the host does. */
-#include "call.h"
+#include "batch.h"
 #include "gpu/gpu.h"
 
 #include <stdlib.h>
@@ -24,17 +24,20 @@ cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsig
     if (!copies)
         return fail_host_memory();
     struct call mirrored = *call;
-    mirrored.arguments = memcpy(copies, call->arguments, call->argument_count * sizeof *copies);
+    mirrored.arguments = copies;
+    for (size_t a = 0; a < call->argument_count; a++)
+        copies[a] = argument_of(call, a);
     memset(mirrored.places, 0, sizeof mirrored.places);
 
     cudaops_status status = CUDAOPS_OK;
     for (size_t a = 0; a < call->argument_count && status == CUDAOPS_OK; a++) {
         const cudaops_parameter *parameter = parameter_of(call, a);
+        const struct argument original = copies[a];
         bool offsets = call->rows && parameter == &call->rows->offsets;
         /* Segments need not cover their arrays, and the rest must come back as it was. */
         if (copies[a].place == PLACE_DEVICE && roles & (offsets ? MIRROR_OFFSETS : 1U << parameter->role))
-            status = make_copy(ctx, &call->arguments[a],
-                               parameter->read || (call->rows && call->rows->offsets.type), &copies[a]);
+            status = make_copy(ctx, &original, parameter->read || (call->rows && call->rows->offsets.type),
+                               &copies[a]);
         mirrored.places[parameter->role] |= copies[a].place;
     }
     if (status == CUDAOPS_OK)
@@ -42,10 +45,11 @@ cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsig
     /* After a fault, parts of the copies may never have been written. */
     bool whole = !(*call->faults & ~(unsigned)FAULT_EMPTY);
     for (size_t a = 0; a < call->argument_count; a++) {
-        if (copies[a].place == call->arguments[a].place)
+        const struct argument original = argument_of(call, a);
+        if (copies[a].place == original.place)
             continue;
         if (status == CUDAOPS_OK && whole && parameter_of(call, a)->written)
-            status = gpu_transfer(ctx, &call->arguments[a], argument_start(&copies[a]), true);
+            status = gpu_transfer(ctx, &original, argument_start(&copies[a]), true);
         free(argument_start(&copies[a]));
     }
     free(copies);

@@ -1,6 +1,6 @@
 /* Finds where a call's arguments live, picks its back end, and runs it. */
 #include "allocations.h"
-#include "call.h"
+#include "batch.h"
 #include "gpu/gpu.h"
 #include "kernel/builtins.h"
 
@@ -8,7 +8,7 @@
 
 static cudaops_status locate(const cudaops_context *ctx, struct call *call)
 {
-    if (all_places(call)) /* a batch's are known already */
+    if (call->rows && call->rows->lengths) /* a batch's are known already */
         return CUDAOPS_OK;
     if (gpu_may_own_memory())
         return gpu_locate(ctx, call);
@@ -53,9 +53,11 @@ static cudaops_status run_on_host(cudaops_context *ctx, const struct call *call)
     if (!(all_places(call) & PLACES_OF_CUDA))
         return entry_for(ctx->host_backend, call)(ctx, call);
     int settled = NONE;
-    for (size_t a = 0; a < call->argument_count; a++)
-        if (call->arguments[a].place & PLACES_OF_CUDA && call->arguments[a].gpu != settled)
-            TRY(gpu_settle(settled = call->arguments[a].gpu));
+    for (size_t a = 0; a < call->argument_count; a++) {
+        struct argument argument = argument_of(call, a);
+        if (argument.place & PLACES_OF_CUDA && argument.gpu != settled)
+            TRY(gpu_settle(settled = argument.gpu));
+    }
     return run_mirrored(ctx, call, ~0U, entry_for(ctx->host_backend, call));
 }
 
@@ -64,10 +66,12 @@ static cudaops_status run_on_host(cudaops_context *ctx, const struct call *call)
 static bool would_be_queued(const struct call *call)
 {
     struct allocation allocation;
-    for (size_t a = 0; a < call->argument_count; a++)
-        if (parameter_of(call, a)->role != CUDAOPS_ROLE_SCALAR && call->arguments[a].place == PLACE_MALLOC &&
-            !allocations_find(call->arguments[a].address, &allocation))
+    for (size_t a = 0; a < call->argument_count; a++) {
+        struct argument argument = argument_of(call, a);
+        if (parameter_of(call, a)->role != CUDAOPS_ROLE_SCALAR && argument.place == PLACE_MALLOC &&
+            !allocations_find(argument.address, &allocation))
             return false;
+    }
     return true;
 }
 
@@ -83,11 +87,11 @@ cudaops_status call_dispatch(cudaops_context *ctx, struct call *call)
 
     unsigned faults = 0;
     call->faults = &faults;
+    call->tolerated = call->rows ? FAULT_EMPTY : 0;
     cudaops_status status =
         backend == ctx->host_backend ? run_on_host(ctx, call) : entry_for(backend, call)(ctx, call);
     call->faults = NULL;
-    if (call->rows)
-        faults &= ~(unsigned)FAULT_EMPTY;
+    faults &= ~call->tolerated;
     if (status != CUDAOPS_OK || !faults)
         return status;
     if (!ctx->is_stream || context_platform(ctx) != &host_platform || !would_be_queued(call))

@@ -36,13 +36,15 @@ static cudaops_status run_row(cudaops_context *ctx, const struct call *call, siz
     struct argument arguments[count];
     struct call flat = {.kernel = kernel, .arguments = arguments, .argument_count = count};
     flat.faults = faults;
-    memcpy(arguments, call->arguments + (lengths ? row * count : 0), sizeof arguments);
+    flat.tolerated = call->tolerated;
 
     struct boundaries segments = lengths ? (struct boundaries){0} : segment_boundaries(call, 0);
     size_t start = (size_t)row_start(&segments, row);
     flat.n = lengths ? lengths[row] : (size_t)row_start(&segments, row + 1) - start;
     for (size_t p = 0; p < count; p++) {
         cudaops_role role = kernel->parameters[p].role;
+        arguments[p] =
+            call->arguments ? call->arguments[lengths ? row * count + p : p] : task_argument(call, row, p);
         if (!lengths && role != CUDAOPS_ROLE_SCALAR && arguments[p].count) {
             arguments[p].address = element_at(&arguments[p], role == CUDAOPS_ROLE_ARRAY ? start : row);
             arguments[p].count = role == CUDAOPS_ROLE_ARRAY ? flat.n : 1;
@@ -118,29 +120,4 @@ cudaops_status batch_line(const struct call *call, uint64_t weight,
         totals[task + 1] = totals[task] + cost(call, task);
     *out = (struct boundaries){tasks, weight, (const char *)totals, sizeof *totals, TYPE_u64};
     return CUDAOPS_OK;
-}
-
-struct visiting {
-    size_t tasks;
-    visit_tasks *visit;
-    void *data;
-    atomic_size_t next;
-    atomic_uint threads;
-};
-
-static void take_tasks(void *data)
-{
-    struct visiting *visiting = data;
-    unsigned thread = visiting->threads++;
-    for (size_t first; (first = atomic_fetch_add(&visiting->next, TASKS_AT_ONCE)) < visiting->tasks;)
-        visiting->visit(visiting->data, thread, first,
-                        visiting->tasks - first < TASKS_AT_ONCE ? visiting->tasks : first + TASKS_AT_ONCE);
-}
-
-void batch_visit(size_t tasks, unsigned threads, visit_tasks *visit, void *data)
-{
-    enum { TASKS_A_THREAD = 1500 };
-    size_t worth = tasks / TASKS_A_THREAD < BATCH_THREADS ? tasks / TASKS_A_THREAD : BATCH_THREADS;
-    workers_run(worth < threads ? (unsigned)worth : threads, take_tasks,
-                &(struct visiting){.tasks = tasks, .visit = visit, .data = data});
 }

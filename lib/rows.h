@@ -3,7 +3,7 @@
 #define CUDAOPS_ROWS_H
 
 #include "arithmetic/boundaries.h"
-#include "call.h"
+#include "batch.h"
 
 /* Of a call of segments. */
 struct boundaries segment_boundaries(const struct call *call, uint64_t weight);
@@ -27,13 +27,6 @@ typedef cudaops_status run_part(const struct call *call, struct part *part, void
  * part's last row can be longer than that. */
 cudaops_status rows_share(const struct call *call, const struct boundaries *line, uint64_t length,
                           unsigned threads, run_part *run, void *data);
-
-/* Going through a batch's arguments is bound by one core's path to memory, so threads share a large one. Each
- * calls `visit` on runs of tasks that fit its cache, in no order, with a number of its own below
- * BATCH_THREADS. */
-enum { BATCH_THREADS = 6, TASKS_AT_ONCE = 128 };
-typedef void visit_tasks(void *data, unsigned thread, size_t first, size_t last);
-void batch_visit(size_t tasks, unsigned threads, visit_tasks *visit, void *data);
 
 /* A line for a batch, on which each task takes `weight` and then what `cost` says. It lasts until this
  * thread's next. */

@@ -1,6 +1,5 @@
 /* The entry points for batches and segments. */
 #include "batch.h"
-#include "workspace.h"
 
 #define MAX_ARGUMENTS ((size_t)1 << (sizeof(size_t) > 4 ? 31 : 24))
 
@@ -17,12 +16,12 @@ cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *ker
         return CUDAOPS_OK;
     if (!n || !args)
         return fail_null(n ? "args" : "n");
+    struct column columns[count];
     struct call call = {.kernel = kernel,
-                        .rows = &(struct rows){.count = tasks, .lengths = n},
+                        .rows =
+                            &(struct rows){.count = tasks, .lengths = n, .args = args, .columns = columns},
                         .argument_count = tasks * count};
-    if (!(call.arguments = workspace_get(WORKSPACE_ARGUMENTS, tasks * count * sizeof *call.arguments)))
-        return fail_host_memory();
-    TRY(check_batch(&call, args, ctx->cpu_threads));
+    TRY(check_batch(&call));
     return call_dispatch(ctx, &call);
 }
 

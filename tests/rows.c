@@ -45,7 +45,7 @@ static size_t budget = 400000;
 /* Mostly of one kind, with a few long ones; some shapes are all alike. */
 static size_t draw_lengths(uint64_t *state, size_t lengths[], size_t most_rows)
 {
-    static const size_t typical[] = {0, 1, 3, 4, 16, 33, 100, 256, 700, 1500, 9000, 150000};
+    static const size_t typical[] = {0, 1, 3, 4, 16, 33, 100, 256, 700, 1500, 9000, 40000, 150000};
     size_t length = typical[random_below(state, COUNT_OF(typical))], style = random_below(state, 3);
     length = length < budget / 2 ? length : budget / 2;
     size_t most = budget / (length + 40),
@@ -117,15 +117,16 @@ static cudaops_status run_flat_calls(const struct scene *scene, bool batch)
     return worst;
 }
 
-/* The tasks come in a random order. */
+/* The tasks come in a random order, or else rising or falling, where their results are evenly spaced. */
 static cudaops_status run_as_batch(uint64_t *state, const struct scene *scene)
 {
     size_t *lengths = ON_HOST(size_t, scene->rows), *order = ON_HOST(size_t, scene->rows);
     cudaops_arg *args = ON_HOST(cudaops_arg, scene->rows * scene->count);
+    size_t style = random_below(state, 4);
     for (size_t task = 0; task < scene->rows; task++) {
-        size_t other = random_below(state, task + 1);
+        size_t other = style < 2 ? random_below(state, task + 1) : task;
         order[task] = order[other];
-        order[other] = task;
+        order[other] = style == 2 ? scene->rows - 1 - task : task;
     }
     for (size_t task = 0; task < scene->rows; task++) {
         lengths[task] = scene->starts[order[task] + 1] - scene->starts[order[task]];
@@ -295,6 +296,36 @@ TEST(short_rows_that_are_hard_to_round, ON_FAST)
     }
 }
 
+/* The CPU cuts each term in two by the largest in its tile, and must notice every one that does not fit. */
+TEST(short_plain_sums_at_every_spread_of_exponents, ON_EACH_ISA)
+{
+    enum { N = 2560 };
+    static const size_t lengths[] = {1, 4, 5, 64, 128};
+    double x[N], sums[N], expected;
+    float narrow[N], narrow_sums[N], narrow_expected;
+    uint64_t state = 8;
+    for (int spread = 0; spread < 110; spread++) {
+        const size_t length = lengths[spread % COUNT_OF(lengths)], rows = N / length;
+        const int tops[] = {0, 127, -120, 1023, 1015, -1000},
+                  top = tops[random_below(&state, COUNT_OF(tops))], steps[] = {0, 24, 53, spread};
+        random_fill(&state, DATA_UNIFORM, CUDAOPS_TYPE_F64, N, x);
+        for (size_t i = 0; i < N; i++) {
+            x[i] = spread % 2 ? ldexp(round(x[i] * 2) / 2, top - steps[random_below(&state, COUNT_OF(steps))])
+                              : ldexp(2 - fabs(x[i]) / 64, top - (i % 29 ? 0 : spread));
+            narrow[i] = (float)(x[i] = i % 701 ? x[i] : INFINITY);
+        }
+        OK(cudaops_run_segments(ctx, builtin("sum_f64"), N, rows, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, sums)));
+        OK(cudaops_run_segments(ctx, builtin("sum_f32"), N, rows, CUDAOPS_ARG(NULL),
+                                CUDAOPS_ARGS(narrow, narrow_sums)));
+        for (size_t row = 0; row < rows; row++) {
+            OK(cudaops_sum(NULL, length, x + row * length, &expected));
+            OK(cudaops_sum(NULL, length, narrow + row * length, &narrow_expected));
+            SAME(sums[row], expected);
+            SAME(narrow_sums[row], narrow_expected);
+        }
+    }
+}
+
 TEST(empty_segments_and_more_rows_than_a_grid_has, ON_ALL)
 {
     const float x[] = {5, 6};
@@ -355,6 +386,34 @@ TEST(bad_offsets_are_refused_in_any_memory, ON_ALL)
     }
 }
 
+/* Few offsets are checked by the kernel and many by a launch before it; long rows have a kernel of their own.
+ */
+TEST(one_bad_offset_among_many_leaves_everything_unwritten, ON_FAST)
+{
+    static const struct {
+        size_t rows, length;
+    } shapes[] = {{500, 3}, {70000, 3}, {600, 4000}, {5, 40000}, {520, 33000}};
+    uint64_t state = 9;
+    for (size_t s = 0; s < COUNT_OF(shapes); s++) {
+        const size_t rows = shapes[s].rows, n = rows * shapes[s].length;
+        float *x = ON_DEVICE(float, n, NULL), *out = ON_DEVICE(float, rows, NULL), total;
+        int64_t *offsets = ON_DEVICE(int64_t, rows + 1, NULL);
+        const int64_t bad[] = {-1, (int64_t)n + 1, INT64_MAX, 0};
+        OK(cudaops_fill(ctx, n, 1.0F, x));
+        for (size_t k = 0; k <= COUNT_OF(bad); k++) {
+            size_t at = k == 0 ? 0 : k == 1 ? rows : 2 + random_below(&state, rows - 2);
+            OK(cudaops_iota(ctx, rows + 1, 0, (int64_t)shapes[s].length, offsets));
+            if (k < COUNT_OF(bad))
+                OK(cudaops_fill(ctx, 1, bad[k], offsets + at));
+            GIVES(cudaops_run_segments(ctx, builtin("sum_f32"), n, rows, CUDAOPS_ARG(offsets),
+                                       CUDAOPS_ARGS(x, out)),
+                  k < COUNT_OF(bad) ? CUDAOPS_ERROR_INVALID : CUDAOPS_OK, "offsets");
+            OK(cudaops_sum(ctx, rows, out, &total));
+            SAME(total, k < COUNT_OF(bad) ? 0 : (float)n);
+        }
+    }
+}
+
 TEST(bad_batches_and_segments_name_the_cause, ON_ALL)
 {
     const cudaops_kernel *sum = builtin("sum_i64");
@@ -377,97 +436,4 @@ TEST(bad_batches_and_segments_name_the_cause, ON_ALL)
                 "limit");
     }
     HOLDS(out[0] == 0 && out[1] == 2);
-}
-
-/* Against an owner for every element. */
-TEST(overlap_across_tasks_is_decided_exactly, ON_CPU)
-{
-    enum { ELEMENTS = 4096, TASKS = 24 };
-    static float memory[ELEMENTS];
-    static const float one = 1;
-    uint64_t state = 7;
-    int refused = 0, rounds = 6000;
-    for (int round = 0; round < rounds; round++) {
-        size_t tasks = 1 + random_below(&state, TASKS), lengths[TASKS], starts[TASKS][2], steps[TASKS][2],
-               owner[ELEMENTS] = {0};
-        cudaops_arg args[TASKS][3];
-        bool columns = round % 3 == 0, clash = false;
-        for (size_t t = 0; t < tasks; t++) {
-            lengths[t] = random_below(&state, columns ? 14 : 6);
-            bool in_place = round % 5 == 0 || random_below(&state, 4) == 0;
-            for (int side = 0; side < 2; side++) {
-                starts[t][side] =
-                    in_place && side ? starts[t][0] : random_below(&state, columns ? 700 : 3000);
-                steps[t][side] = in_place && side ? steps[t][0]
-                                 : columns        ? 250
-                                 : round % 3 == 1 ? 1
-                                                  : 1 + random_below(&state, 40);
-                args[t][1 + side] =
-                    CUDAOPS_STRIDED(memory + starts[t][side], steps[t][side] * sizeof *memory);
-            }
-            args[t][0] = CUDAOPS_ARG(&one);
-            for (size_t i = 0; i < lengths[t]; i++) {
-                clash |= owner[starts[t][1] + i * steps[t][1]] != 0;
-                owner[starts[t][1] + i * steps[t][1]] = t + 1;
-            }
-        }
-        for (size_t t = 0; t < tasks; t++) {
-            bool exactly = starts[t][0] == starts[t][1] && (steps[t][0] == steps[t][1] || lengths[t] == 1);
-            for (size_t i = 0; i < lengths[t] && !exactly; i++)
-                clash |= owner[starts[t][0] + i * steps[t][0]] != 0;
-        }
-        GIVES(cudaops_run_batch(ctx, builtin("scale_f32"), tasks, lengths, 3, args[0]),
-              clash ? CUDAOPS_ERROR_INVALID : CUDAOPS_OK, clash ? "of task" : "");
-        refused += clash;
-    }
-    HOLDS(refused > rounds / 10 && refused < rounds * 9 / 10);
-}
-
-/* Several threads check a batch this large. */
-TEST(one_bad_task_among_thousands_is_found, ON_FAST)
-{
-    enum { TASKS = 12000 };
-    float *x = ON_DEVICE(float, TASKS, NULL), a = 2;
-    size_t *lengths = ON_HOST(size_t, TASKS);
-    cudaops_arg *args = ON_HOST(cudaops_arg, (size_t)3 * TASKS);
-    for (size_t task = 0; task < TASKS; task++) {
-        lengths[task] = 1;
-        args[3 * task] = CUDAOPS_ARG(&a);
-        args[3 * task + 1] = args[3 * task + 2] = CUDAOPS_ARG(x + task);
-    }
-    for (size_t task = 1; task < TASKS; task += 997) {
-        char name[32];
-        snprintf(name, sizeof name, "task %zu", task);
-        args[3 * task + 1] = CUDAOPS_ARG(x);
-        INVALID(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args), name);
-        args[3 * task + 1] = args[3 * TASKS - 2] = CUDAOPS_ARG(NULL);
-        INVALID(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args), name);
-        args[3 * task + 1] = args[3 * task + 2];
-        args[3 * TASKS - 2] = args[3 * TASKS - 1];
-    }
-    OK(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args));
-}
-
-/* Comparing every pair would take minutes. */
-TEST(each_column_of_a_wide_matrix_is_a_task, ON_FAST)
-{
-    enum { COLUMNS = 200000, HEIGHT = 3 };
-    float *matrix = memory_of(CUDAOPS_MEMORY_PINNED, sizeof(float) * COLUMNS * HEIGHT, NULL),
-          *values = ON_HOST(float, COLUMNS);
-    size_t *lengths = ON_HOST(size_t, COLUMNS);
-    cudaops_arg *args = ON_HOST(cudaops_arg, (size_t)2 * COLUMNS);
-    for (size_t column = 0; column < COLUMNS; column++) {
-        lengths[column] = HEIGHT;
-        args[2 * column] = CUDAOPS_ARG(values + column);
-        args[2 * column + 1] = CUDAOPS_STRIDED(matrix + column, COLUMNS * sizeof(float));
-    }
-    cudaops_context *stream = new_stream();
-    for (size_t round = 0; round < 6; round++) { /* more tables than a stream keeps queued */
-        for (size_t column = 0; column < COLUMNS; column++)
-            values[column] = (float)(column + round);
-        OK(cudaops_run_batch(stream, builtin("fill_f32"), COLUMNS, lengths, 2, args));
-    }
-    OK(cudaops_wait(stream));
-    for (size_t i = 0; i < (size_t)COLUMNS * HEIGHT; i++)
-        HOLDS(matrix[i] == (float)(i % COLUMNS + 5));
 }

@@ -77,6 +77,20 @@ TEST(every_spread_of_exponents_matches_mpfr, ON_EACH_ISA)
         }
 }
 
+/* The GPU's registers hold terms near the size of those before, so these keep outgrowing them. */
+TEST(growing_terms_and_outliers_match_mpfr, ON_FAST)
+{
+    enum { N = 300000 };
+    double *x = ON_HOST(double, N);
+    uint64_t state = 4;
+    for (size_t period = 2500; period < N; period *= 10) {
+        draw(&state, DATA_UNIFORM, true, N, x);
+        for (size_t i = 0; i < N; i++)
+            x[i] = ldexp(x[i], (int)(i % period * 40 / period) + (i % 9973 ? 0 : 12));
+        check_against_mpfr(N, x, x, true);
+    }
+}
+
 /* A value, half a unit in its last place, and a nudge from far below: the last decides the rounding. */
 TEST(ties_and_the_edges_of_the_range_round_correctly, ON_EACH_ISA | ON_REFERENCE)
 {

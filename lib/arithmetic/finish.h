@@ -112,6 +112,13 @@ PORTABLE uint64_t empty_bits(struct recipe recipe)
     return ~(uint64_t)0;
 }
 
+/* How many of the n elements met the result's condition. */
+PORTABLE uint64_t terms_counted(struct recipe recipe, const int64_t *state, uint64_t n)
+{
+    return recipe.counted < 0 ? n
+                              : (uint64_t)state[recipe.counted] + ((uint64_t)state[recipe.counted + 1] << 32);
+}
+
 /* Stores one result of a pass over n elements, and returns its faults. `work` takes WORK_WORDS. */
 PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *state, uint64_t n,
                                 int64_t *work)
@@ -128,8 +135,7 @@ PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *s
         return 0;
     }
 
-    if (recipe.counted >= 0)
-        n = (uint64_t)state[recipe.counted] + ((uint64_t)state[recipe.counted + 1] << 32);
+    n = terms_counted(recipe, state, n);
     if (n == 0) {
         store_bits(to, recipe.type, empty_bits(recipe));
         return FAULT_EMPTY;

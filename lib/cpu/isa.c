@@ -5,7 +5,8 @@
 
 #define ISA_ROW(isa)                                                                                         \
     {                                                                                                        \
-#isa, &exact_loops_##isa, &inexact_loops_##isa, &sum_loops_##isa, &extreme_loops_##isa               \
+#isa, &exact_loops_##isa, &inexact_loops_##isa, &sum_loops_##isa, &extreme_loops_##isa,              \
+            split_terms_##isa                                                                                \
     }
 
 DECLARE_ISA(baseline);

@@ -21,16 +21,23 @@ typedef void reducer_loop(int64_t *words, const void *a, const void *b, size_t c
 typedef loop *const loop_table[OP_COUNT][TYPE_COUNT];
 typedef reducer_loop *const reducer_table[REDUCE_ARGMAX + 1][TYPE_COUNT];
 
+/* Cuts a tile of f32 or f64 terms in two, so that any SPLIT_TERMS of the upper parts have an exact sum, and
+ * so have the lower ones. A term that does not fit gets a NaN. */
+enum { SPLIT_TERMS = 128 };
+typedef void split_loop(double parts[][2], const void *terms, int type, size_t count);
+
 struct isa {
     const char *name;
     loop_table *exact, *inexact;
     reducer_table *sums, *extremes;
+    split_loop *split;
 };
 
 #define ISA_PASTE(name, isa) name##_##isa
 #define ISA_NAME(name, isa) ISA_PASTE(name, isa)
 #define DECLARE_ISA(isa)                                                                                     \
     extern loop_table ISA_NAME(exact_loops, isa), ISA_NAME(inexact_loops, isa);                              \
+    split_loop ISA_NAME(split_terms, isa);                                                                   \
     extern reducer_table ISA_NAME(sum_loops, isa), ISA_NAME(extreme_loops, isa)
 #ifdef ISA
 DECLARE_ISA(ISA);

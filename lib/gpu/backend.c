@@ -1,14 +1,15 @@
 /* The GPU back end: a flat call is queued, run and waited for, or staged. */
+#include "batch.h"
 #include "gpu/ragged.h"
 #include "gpu/staging.h"
 
 static cudaops_status check_gpus(const cudaops_context *ctx, const struct call *call)
 {
     for (size_t a = 0; call->gpus & ~((uint64_t)1 << ctx->gpu) && a < call->argument_count; a++) {
-        const struct argument *argument = &call->arguments[a];
-        if (argument->place == PLACE_DEVICE && argument->gpu != ctx->gpu)
+        const struct argument argument = argument_of(call, a);
+        if (argument.place == PLACE_DEVICE && argument.gpu != ctx->gpu)
             return fail(INVALID, "%.40s is on GPU %d, but the context uses GPU %d; open \"cuda:%d\"",
-                        parameter_of(call, a)->name, argument->gpu, ctx->gpu, argument->gpu);
+                        parameter_of(call, a)->name, argument.gpu, ctx->gpu, argument.gpu);
     }
     return CUDAOPS_OK;
 }

@@ -175,7 +175,7 @@ static cudaops_status make_entry(struct device *device, const cudaops_kernel *ke
                             : load_users(device, kernel, skeleton, log, &entry->module));
 
     char name[64];
-    int resident = 0;
+    int resident = 0, version = 0;
     snprintf(name, sizeof name, "%s_%s", kernel->builtin ? kernel->builtin->name : NVRTC_KERNEL_NAME,
              skeleton_names[skeleton]);
     TRY(cuda_check(driver.cuModuleGetFunction(&entry->function, entry->module, name), "load a kernel"));
@@ -186,6 +186,10 @@ static cudaops_status make_entry(struct device *device, const cudaops_kernel *ke
                                                                       shape->threads, shape->shared_bytes),
                    "size a grid"));
     entry->resident = (unsigned)(resident ? resident : 1) * device->description.processors;
+    TRY(cuda_check(driver.cuFuncGetAttribute(&version, CU_FUNC_ATTRIBUTE_PTX_VERSION, entry->function),
+                   "query a kernel"));
+    entry->awaits_survey = version >= 90;
+    entry->skeleton = skeleton;
     entry->ready = true;
     return CUDAOPS_OK;
 }

@@ -11,6 +11,8 @@ struct entry {
     CUfunction function;
     struct shape shape;
     unsigned resident; /* the blocks that the GPU holds at once */
+    enum skeleton skeleton;
+    bool awaits_survey; /* its code is new enough to start while the survey runs */
     CUmodule module;
     atomic_bool ready;
 };

@@ -26,8 +26,8 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *statu
     X(cuStreamIsCapturing) X(cuStreamGetCaptureInfo_v2) X(cuThreadExchangeStreamCaptureMode) \
     X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject) \
     X(cuEventCreate) X(cuEventRecord) X(cuEventQuery) X(cuEventSynchronize) X(cuEventElapsedTime) X(cuEventDestroy) \
-    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncSetAttribute) \
-    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel)
+    X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) X(cuFuncGetAttribute) X(cuFuncSetAttribute) \
+    X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) X(cuLaunchKernelEx)
 /* clang-format on */
 
 #define FUNCTION_POINTER(name) __typeof__(name) *name;

@@ -86,6 +86,7 @@ static cudaops_status launch(const struct launcher *launcher, CUstream stream, c
     struct scratch *scratch = (struct scratch *)(uintptr_t)slot->scratch;
     how->meeting =
         (struct meeting){how->ending == ENDING_TALLY ? scratch->tally : scratch->meeting, scratch->partials};
+    how->tolerated = launcher->call->tolerated;
     how->strategy = (int)launcher->shape.strategy;
     if (queue && queue->spanning)
         how->span = ((struct scratch *)(uintptr_t)queue->slot->scratch)->span;

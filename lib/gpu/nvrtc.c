@@ -75,7 +75,7 @@ char *nvrtc_source(const cudaops_kernel *kernel, enum skeleton skeleton)
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return NULL;
-    fprintf(out, "#include \"%s.cuh\"\n", skeleton >= SKELETON_RAGGED ? "ragged" : "flat");
+    fprintf(out, "#include \"%s.cuh\"\n", skeleton >= SKELETON_RAGGED ? "ragged" : skeleton_names[skeleton]);
     emit_body(out, kernel, NVRTC_KERNEL_NAME);
     emit_entry(out, kernel, NVRTC_KERNEL_NAME, skeleton);
     if (close_text(out))

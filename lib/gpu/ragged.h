@@ -8,8 +8,8 @@
 struct ragged_work {
     struct boundaries rows;
     uint64_t limit, elements; /* the greatest valid offset; and at least as many as the rows hold */
-    const struct operand *operands, *table;
-    size_t table_bytes; /* the table is pinned, and these include the offsets that follow it */
+    struct operand *operands;
+    size_t table_bytes; /* a batch's offsets and then its tables, all pinned; 0 for segments */
     atomic_uint *fault;
 };
 

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-const char *const skeleton_names[SKELETON_COUNT] = {"flat", "ladder", "ragged", "long_rows"};
+const char *const skeleton_names[SKELETON_COUNT] = {"flat", "ladder", "huge_rows", "ragged", "long_rows"};
 
 static const char *suffix(int type)
 {
@@ -189,14 +189,15 @@ void emit_entry(FILE *out, const cudaops_kernel *kernel, const char *name, enum 
     else
         fprintf(out, "%d, resident_blocks(%d, %d)", shape.threads, shape.threads, shape.registers);
     fprintf(out, ")\n%s_%s(%s how, Operands<%d> operands)\n{\n    ", name, skeleton_names[skeleton],
-            ragged ? "ragged" : "launch", kernel->parameter_count);
+            skeleton >= SKELETON_HUGE_ROWS ? "ragged" : "launch", kernel->parameter_count);
     if (skeleton == SKELETON_LADDER) {
         fprintf(out, "%s_ladder<%s_body>(how, operands.list);\n}\n", kernel->reducer_count ? "sum" : "map",
                 name);
         return;
     }
-    fprintf(out, "%s<%s_body, Tuned<%d, %d, %d, %d, %d, %d>", ragged ? "ragged_rows" : "flat", name,
-            shape.threads, shape.lanes, shape.unroll, shape.rows, shape.columns, shape.tiles_per_drain);
+    fprintf(out, "%s<%s_body, Tuned<%d, %d, %d, %d, %d, %d>",
+            ragged ? "ragged_rows" : skeleton_names[skeleton], name, shape.threads, shape.lanes, shape.unroll,
+            shape.rows, shape.columns, shape.tiles_per_drain);
     if (ragged)
         fprintf(out, ", Brief<%d, %d, %d>", shape.lanes, shape.unroll, needs_precision(kernel));
     fprintf(out, ">(how, operands%s);\n}\n", ragged ? "" : ".list");

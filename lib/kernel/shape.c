@@ -26,8 +26,8 @@ int table_rows(const struct reducer *reducer)
 
 bool has_long_rows_skeleton(const cudaops_kernel *kernel)
 {
-    return kernel->reducer_count == 1 && kernel->reducers[0].kind <= REDUCE_PRODUCTS &&
-           !kernel->store_count && kernel->node_count <= 8;
+    return kernel->reducer_count && kernel->reducer_count <= 2 &&
+           kernel->reducers[0].kind <= REDUCE_PRODUCTS && !kernel->store_count && kernel->node_count <= 16;
 }
 
 static void choose_vectors(const cudaops_kernel *kernel, bool ragged, struct shape *shape)
@@ -94,12 +94,12 @@ struct shape shape_of(const cudaops_kernel *kernel, enum skeleton skeleton)
     /* A map of slow functions is 2% faster in small blocks. */
     if (ragged || (kernel->reducer_count ? shape.shared_bytes <= SMALL_TABLE_BYTES : kernel->inexact))
         shape.threads /= 2;
-    /* Each thread may also add a term before the tiles, one after, and the three totals of cuda/moments.cuh.
-     */
+    /* Each thread may also add a term before the tiles, one after, and the three totals of cuda/moments.cuh,
+     * which that may also spill after any tile. */
+    int tile_terms = shape.lanes * shape.unroll + (thread_terms == THREAD_TERMS ? 3 : 0);
     for (;; shape.threads /= 2) {
         int terms = cell_terms / (shape.threads / shape.columns);
-        shape.tiles_per_drain =
-            ((terms < thread_terms ? terms : thread_terms) - 5) / (shape.lanes * shape.unroll);
+        shape.tiles_per_drain = ((terms < thread_terms ? terms : thread_terms) - 5) / tile_terms;
         if (shape.tiles_per_drain > 0)
             return shape;
     }

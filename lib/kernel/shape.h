@@ -8,9 +8,16 @@
 /* What every supported GPU gives a block, less the skeletons' own arrays. */
 enum { SHARED_OVERHEAD = 8 << 10, PORTABLE_SHARED_BYTES = (64 << 10) - SHARED_OVERHEAD };
 
-/* SKELETON_LONG_ROWS is the ragged one with fewer threads that each hold more: 4% quicker on rows of
- * thousands, and a third slower on short ones. */
-enum skeleton { SKELETON_FLAT, SKELETON_LADDER, SKELETON_RAGGED, SKELETON_LONG_ROWS, SKELETON_COUNT };
+/* The last three run segments and batches. SKELETON_LONG_ROWS is the ragged one with fewer threads that each
+ * hold more: 8% quicker on rows of thousands, and a third slower on short ones. */
+enum skeleton {
+    SKELETON_FLAT,
+    SKELETON_LADDER,
+    SKELETON_HUGE_ROWS,
+    SKELETON_RAGGED,
+    SKELETON_LONG_ROWS,
+    SKELETON_COUNT
+};
 
 struct shape {
     int threads;
