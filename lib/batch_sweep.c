@@ -157,8 +157,6 @@ cudaops_status sweep_suspects(const struct call *call, size_t most)
         }
     }
 
-    if (count < 2)
-        return CUDAOPS_OK;
     struct range *ranges = sort_ranges(buffer, buffer + most, count),
                  *spare = ranges == buffer ? buffer + most : buffer;
     for (size_t length; count; ranges += length, count -= length)

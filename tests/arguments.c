@@ -179,3 +179,11 @@ TEST(very_large_misaligned_outputs, ON_FAST)
     for (int i = 0; i < N + 2; i++)
         HOLDS(out[i] == (i > N ? 0 : 2 * i));
 }
+
+TEST(the_bytes_between_strided_bytes_stay, ON_FAST)
+{
+    uint8_t pixels[][3] = {{1, 2, 3}, {4, 5, 6}};
+    OK(cudaops_run(ctx, compiled("const uint8_t red[], uint8_t blue[]", "blue = red + blue"), 2,
+                   CUDAOPS_ARGS(CUDAOPS_STRIDED(&pixels[0][0], 3), CUDAOPS_STRIDED(&pixels[0][2], 3))));
+    HOLDS(memcmp(pixels, (const uint8_t[]){1, 2, 4, 4, 5, 10}, sizeof pixels) == 0);
+}

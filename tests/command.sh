@@ -37,7 +37,7 @@ check 'bench of nothing' prints 2 'at least 1' $tool bench --size 0
 check 'bench ladder' prints 0 '^shared-tree +32 x 256 .*#' $tool bench ladder --size 5000
 check_on_gpu 'bench ladder has spans' prints 0 '^tuned +its own +[0-9.]+ +[0-9.]*[1-9]' $tool bench ladder --size 5000
 if command -v python3 >/dev/null; then
-    check 'bench as JSON' prints 0 '"gb_per_s"' sh -c "$tool bench --op axpy --size 99 --memory malloc --json | python3 -m json.tool"
+    check 'bench as JSON' prints 0 '"gb_per_s"' sh -c "$tool bench --op axpy --size 99999 --memory malloc --json | python3 -m json.tool"
     check 'bench ladder as JSON' prints 0 '"span_seconds"' sh -c "$tool bench ladder --size 99 --json | python3 -m json.tool"
 else
     skip 'bench as JSON' 'python3 is not installed'

@@ -1,4 +1,4 @@
-/* Host arrays take little memory on their way through the GPU. One test holds nearly all of the GPU's, so
+/* Host arrays take little memory on their way through the GPU. Some tests hold nearly all of the GPU's, so
  * this program runs after the others. */
 #include "with_cuda.h"
 
@@ -50,4 +50,47 @@ TEST(an_input_larger_than_the_free_device_memory, ON_CUDA)
     OK(cudaops_sum(ctx, n, x, &total));
     SAME(total, 3.0 * (double)n);
     free(x);
+}
+
+static cudaops_status count_task(cudaops_context *stream, size_t index, void *count)
+{
+    (void)stream, (void)index;
+    __atomic_add_fetch((int *)count, 1, __ATOMIC_RELAXED);
+    return CUDAOPS_OK;
+}
+
+/* Each of these needs scratch memory on the GPU. */
+static void expect_of_cold_calls(cudaops_status status, const char *mentions)
+{
+    enum { N = 1 << 22, ROWS = 64 };
+    float *x = ON_HOST(float, N), total = -1, sums[ROWS] = {-1};
+    cudaops_context *stream = NULL;
+    int tasks = 0;
+    x[0] = 5;
+    GIVES(cudaops_sum(ctx, N, x, &total), status, mentions);
+    GIVES(cudaops_run_segments(ctx, builtin("sum_f32"), N, ROWS, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, sums)),
+          status, mentions);
+    GIVES(cudaops_fanout(ctx, 4, 2, count_task, &tasks), status, mentions);
+    GIVES(cudaops_stream_acquire(ctx, &stream), status, mentions);
+    HOLDS(status == CUDAOPS_OK ? total == 5 && sums[0] == 5 && tasks == 4 : total == -1 && !tasks && !stream);
+}
+
+TEST(calls_on_a_full_card_give_no_memory_and_then_recover, ON_CUDA)
+{
+    void *held[1000];
+    size_t count = 0;
+    /* The pool's only slot goes to a stream, and the kernels are loaded. */
+    cudaops_context *warm = new_stream();
+    float *x = ON_DEVICE(float, 2, NULL);
+    OK(cudaops_sum(warm, 1, x, x + 1));
+    OK(cudaops_wait(warm));
+    for (size_t bytes = free_on_the_gpu(); bytes >= 4096; bytes /= 2)
+        while (count < COUNT_OF(held) && cudaMalloc(&held[count], bytes) == cudaSuccess)
+            count++;
+    expect_of_cold_calls(CUDAOPS_ERROR_NO_MEMORY, "out of memory");
+    HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_MANAGED, 1 << 28, 1) &&
+          strstr(cudaops_last_error(), "has free"));
+    while (count)
+        CUDA(cudaFree(held[--count]));
+    expect_of_cold_calls(CUDAOPS_OK, "");
 }

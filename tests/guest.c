@@ -1,10 +1,8 @@
-/* Beside a program that uses CUDA itself: its memory, streams, graphs, errors and context. */
+/* Beside a program that uses CUDA itself: its streams, graphs, errors and context. */
 #include "with_cuda.h"
 
 #include "../cuda/test_kernels.h"
 
-#include <cuda.h>
-#include <dlfcn.h>
 #include <pthread.h>
 
 static cudaStream_t own_stream(void)
@@ -19,26 +17,6 @@ static float fetch(const float *x)
     float value;
     CUDA(cudaMemcpy(&value, x, sizeof value, cudaMemcpyDefault));
     return value;
-}
-
-TEST(the_callers_allocations_of_every_kind, ON_CUDA)
-{
-    enum { N = 1 << 20, KINDS = 6 };
-    float *arrays[KINDS], total;
-    CUDA(cudaMalloc((void **)&arrays[0], N * sizeof total));
-    CUDA(cudaMallocAsync((void **)&arrays[1], N * sizeof total, cudaStreamLegacy));
-    CUDA(cudaMallocManaged((void **)&arrays[2], N * sizeof total, cudaMemAttachGlobal));
-    CUDA(cudaMallocHost((void **)&arrays[3], N * sizeof total));
-    CUDA(cudaHostRegister(arrays[4] = ON_HOST(float, N), N * sizeof total, cudaHostRegisterDefault));
-    CUDA(cudaHostRegister(arrays[5] = ON_HOST(float, N), N, cudaHostRegisterDefault)); /* only in part */
-    for (int k = 0; k < KINDS; k++) {
-        OK(cudaops_fill(ctx, N, (float)k, arrays[k]));
-        OK(cudaops_sum(NULL, N, arrays[k], &total));
-        SAME(total, k * N);
-        INVALID(cudaops_free(ctx, arrays[k]), "not from cudaops_alloc");
-    }
-    CUDA(cudaHostUnregister(arrays[4]));
-    CUDA(cudaHostUnregister(arrays[5]));
 }
 
 TEST(a_blocking_call_follows_both_default_streams, ON_CUDA)
@@ -276,10 +254,10 @@ TEST(another_threads_capture_forbids_nothing, ON_CUDA)
 
 static void *work_with_no_context(void *unused)
 {
-    __typeof__(cuCtxGetCurrent) *get_current = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "cuCtxGetCurrent");
     CUcontext current;
     do_cold_work(NULL);
-    HOLDS(get_current(&current) == CUDA_SUCCESS && !current);
+    DRIVER(cuCtxGetCurrent, &current);
+    HOLDS(!current);
     return unused;
 }
 
@@ -292,6 +270,16 @@ TEST(the_callers_error_and_context_stay, ON_CUDA)
     HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, (size_t)1 << 60, 1));
     HOLDS(cudaGetLastError() == cudaSuccess);
     on_another_thread(work_with_no_context);
+}
+
+TEST(a_stream_of_another_context_is_refused, ON_CUDA)
+{
+    CUresult (*create)(CUcontext *, unsigned, CUdevice) = driver_function("cuCtxCreate_v2");
+    CUcontext other;
+    CUstream native;
+    HOLDS(create(&other, 0, 0) == CUDA_SUCCESS);
+    DRIVER(cuStreamCreate, &native, 0);
+    INVALID(cudaops_stream_wrap(ctx, native, &(cudaops_context *){NULL}), "cuda_stream is not of");
 }
 
 TEST(a_full_card_is_no_memory_and_recovers, ON_CUDA)

@@ -47,9 +47,10 @@ tests_vectors_test_LDADD = $(HARNESS)
 tests_cxx_test_SOURCES = tests/cxx.cpp
 
 if CUDA
-SUITES += tests/footprint.test tests/guest.test tests/nvrtc.test
+SUITES += tests/footprint.test tests/foreign.test tests/guest.test tests/nvrtc.test
 tests_nvrtc_test_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 tests_nvrtc_test_LDADD = tests/libharness.la lib/libinternal.la
+tests_foreign_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
 tests_footprint_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
 tests/footprint.log: $(filter-out tests/footprint.log,$(TEST_LOGS))
 tests_guest_test_SOURCES = tests/guest.c tests/with_cuda.h cuda/test_kernels.cu cuda/test_kernels.h

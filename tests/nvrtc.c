@@ -92,6 +92,7 @@ static void compile_random_kernels(void)
                     type % 2 ? SKELETON_FLAT : SKELETON_RAGGED, 75);
     }
     compile_for("const float x[], float *s", "s = sum(x * x)", SKELETON_LONG_ROWS, 90);
+    compile_for("float y[], float *s", "y = 2 * y; s = variance(y)", SKELETON_HUGE_ROWS, 90);
     getrlimit(RLIMIT_STACK, &after);
     HOLDS(before.rlim_cur == after.rlim_cur);
 }
@@ -204,6 +205,14 @@ TEST(the_cache_is_private_and_follows_xdg, ON_NONE)
     store("key", "value");
     snprintf(folder, sizeof folder, "%s/.cache/cudaops", home);
     HOLDS(list_entries(path, &size) == 1);
+
+    HOLDS(unlink(path) == 0 && mkdir(path, 0700) == 0); /* so the new entry cannot take its name */
+    store("key", "value");
+    HOLDS(!holds_value("key", "value") && list_entries(path, &size) == 1);
+
+    unsetenv("HOME");
+    store("other", "value");
+    HOLDS(!holds_value("other", "value"));
 }
 
 TEST(the_cache_is_bounded_and_keeps_what_is_used, ON_NONE)

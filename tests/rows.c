@@ -435,5 +435,8 @@ TEST(bad_batches_and_segments_name_the_cause, ON_ALL)
         INVALID(cudaops_run_segments(ctx, sum, 0, SIZE_MAX, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, out)),
                 "limit");
     }
+    INVALID(
+        cudaops_run_batch(ctx, sum, 1, (const size_t[]){4}, CUDAOPS_ARGS((int64_t *)(UINTPTR_MAX - 7), out)),
+        "address space");
     HOLDS(out[0] == 0 && out[1] == 2);
 }

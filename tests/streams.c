@@ -257,3 +257,17 @@ TEST(old_results_never_pass_for_new_ones, ON_CUDA)
             OK(cudaops_fill(ctx, 1, 0.0, x));
     }
 }
+
+TEST(a_stream_frees_another_devices_memory_after_its_own_work, ON_FAST)
+{
+    cudaops_context *cpu, *stream = new_stream();
+    float *total = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *total, NULL),
+          *x = ON_DEVICE(float, 1 << 20, NULL);
+    OK(cudaops_open("cpu", &cpu));
+    void *other = cudaops_alloc(cpu, CUDAOPS_MEMORY_DEVICE, 1, 1);
+    OK(cudaops_fill(stream, 1 << 20, 1.0F, x));
+    OK(cudaops_sum(stream, 1 << 20, x, total));
+    OK(cudaops_free(stream, other));
+    SAME(*total, 1 << 20);
+    OK(cudaops_close(cpu));
+}
