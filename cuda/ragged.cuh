@@ -37,6 +37,7 @@ DEVICE unsigned run_group(const ragged &how, const operand *operands, uint64_t f
 template <template <class> class Body, class Plan, class Short, int parameters>
 DEVICE void ragged_rows(const ragged &how, const Operands<parameters> &operands)
 {
+    static_assert(Plan::threads <= MOST_THREADS);
     constexpr unsigned warps = Plan::threads / WARP;
     __shared__ uint64_t firsts[warps];
     __shared__ unsigned left[warps][WARP];

@@ -8,6 +8,7 @@
 #include "rows.cuh"
 
 enum {
+    MOST_THREADS = 256,
     LANE_ELEMENTS = 16, // a team is wide enough that the shortest row gives a lane about so many,
     LANE_LIMIT = 32,    // and leaves to a wider one any row that would give it more than these
     LEAST_ALIGNED = WARP / 2 * LANE_LIMIT + 1, // such a row has the whole warp
@@ -71,8 +72,8 @@ DEVICE unsigned warp_minimum(unsigned value)
 template <class Plan, bool storing, class Body>
 DEVICE void team_passes(Body &held, Row first, uint64_t begin, unsigned length, bool wanted)
 {
-    __shared__ uint8_t all_owners[1024];
-    uint8_t *owners = all_owners + (threadIdx.x - lane());
+    __shared__ unsigned all_owners[MOST_THREADS]; // CUDA 11.8 leaves garbage above a byte read from here
+    unsigned *owners = all_owners + (threadIdx.x - lane());
     wanted &= length > 0;
     while (unsigned waiting = __ballot_sync(~0U, wanted)) {
         // Wide enough for the shortest row, and to leave no lanes idle.

@@ -79,14 +79,12 @@ TEST(calls_on_a_full_card_give_no_memory_and_then_recover, ON_CUDA)
 {
     void *held[1000];
     size_t count = 0;
-    /* The pool's only slot goes to a stream, and the kernels are loaded. */
-    cudaops_context *warm = new_stream();
-    float *x = ON_DEVICE(float, 2, NULL);
-    OK(cudaops_sum(warm, 1, x, x + 1));
-    OK(cudaops_wait(warm));
+    OK(cudaops_sum(ctx, 1, &(float){0}, &(float){0})); /* loads the kernel */
     for (size_t bytes = free_on_the_gpu(); bytes >= 4096; bytes /= 2)
         while (count < COUNT_OF(held) && cudaMalloc(&held[count], bytes) == cudaSuccess)
             count++;
+    for (cudaops_context *pooled; cudaops_stream_acquire(ctx, &pooled) == CUDAOPS_OK;)
+        continue;
     expect_of_cold_calls(CUDAOPS_ERROR_NO_MEMORY, "out of memory");
     HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_MANAGED, 1 << 28, 1) &&
           strstr(cudaops_last_error(), "has free"));

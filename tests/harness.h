@@ -60,7 +60,7 @@ _Noreturn void skip(const char *why);
 #define GIVES(call, status, mentions)                                                                        \
     do {                                                                                                     \
         cudaops_status given = (call);                                                                       \
-        EXPECT(given == (status) && strstr(cudaops_last_error(), mentions), "%s gave \"%s\": %s", #call,     \
+        EXPECT(given == (status) && strstr(cudaops_last_error(), mentions), "%.300s gave \"%s\": %s", #call, \
                cudaops_strerror(given), cudaops_last_error());                                               \
     } while (0)
 #define OK(call) GIVES(call, CUDAOPS_OK, "")

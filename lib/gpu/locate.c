@@ -9,7 +9,7 @@
 enum { PAGE_BYTES = 4096 };
 
 /* `mapped`: the region is the driver's whole mapping, which holds many small allocations, not just this one.
- */
+ * So it is too if this one is a range of addresses that is mapped in parts. */
 static cudaops_status query(uintptr_t address, bool mapped, struct region *out)
 {
     unsigned type = 0;
@@ -23,8 +23,7 @@ static cudaops_status query(uintptr_t address, bool mapped, struct region *out)
         CU_POINTER_ATTRIBUTE_RANGE_SIZE,     CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR,
         CU_POINTER_ATTRIBUTE_MAPPING_SIZE};
     void *values[] = {&type, &managed, &gpu, &start, &bytes, &mapping, &mapping_bytes};
-    TRY(cuda_check(driver.cuPointerGetAttributes(mapped ? 7 : 5, which, values, address),
-                   "look up an address"));
+    TRY(cuda_check(driver.cuPointerGetAttributes(7, which, values, address), "look up an address"));
 
     enum place place = !type                        ? PLACE_MALLOC
                        : managed                    ? PLACE_MANAGED
@@ -35,7 +34,7 @@ static cudaops_status query(uintptr_t address, bool mapped, struct region *out)
     if (place == PLACE_MALLOC)
         *out = (struct region){address / PAGE_BYTES * PAGE_BYTES, (address / PAGE_BYTES + 1) * PAGE_BYTES,
                                PLACE_MALLOC, 0, 0};
-    else if (place == PLACE_DEVICE && mapping_bytes > bytes)
+    else if (place == PLACE_DEVICE && mapping_bytes && (mapped || mapping_bytes < bytes))
         *out = (struct region){mapping, mapping + mapping_bytes, PLACE_DEVICE, out->gpu, out->gpus};
     return CUDAOPS_OK;
 }
