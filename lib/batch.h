@@ -82,6 +82,8 @@ cudaops_status check_batch(struct call *call);
 
 /* batch_overlap.c */
 cudaops_status check_batch_overlaps(const struct call *call);
+/* Whether some output spans any of these bytes. */
+bool batch_writes_over(const struct call *call, const void *start, size_t bytes);
 
 /* batch_sweep.c: compares the arguments of the suspect columns, of which there are `most`, exactly. */
 cudaops_status sweep_suspects(const struct call *call, size_t most);

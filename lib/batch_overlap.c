@@ -7,19 +7,31 @@
 /* With more words of bitmap than this for each argument, sorting is quicker. */
 enum { WORDS_AN_ARGUMENT = 16 };
 
-static bool reaches_into(const struct call *call, size_t p, const struct column *output)
+/* Whether some argument of column p may lie within the other's extent. */
+static bool reaches_into(const struct call *call, size_t p, const struct column *other)
 {
-    const struct argument *series = &call->rows->columns[p].series;
-    if (series->count && output->series.count)
-        return arguments_overlap(series, &output->series);
+    const struct column *column = &call->rows->columns[p];
+    if (column->start >= other->end || other->start >= column->end)
+        return false;
+    if (column->series.count && other->series.count)
+        return arguments_overlap(&column->series, &other->series);
     const struct stripe stripe = stripe_of(call, p);
-    const uintptr_t start = output->start, end = output->end;
+    const uintptr_t start = other->start, end = other->end;
     bool reaches = false;
     for (size_t task = 0; task < call->rows->count && !reaches; task++) {
         struct span span = stripe_span(&stripe, task);
         reaches = (span.start < end) & (span.end > start);
     }
     return reaches;
+}
+
+bool batch_writes_over(const struct call *call, const void *start, size_t bytes)
+{
+    const struct column other = {.start = (uintptr_t)start, .end = (uintptr_t)start + bytes};
+    for (size_t p = 0; p < (size_t)call->kernel->parameter_count; p++)
+        if (call->kernel->parameters[p].written && reaches_into(call, p, &other))
+            return true;
+    return false;
 }
 
 /* An input with a twin is clear if that is. */
@@ -34,7 +46,7 @@ static void find_suspects(const struct call *call)
         for (size_t q = 0; q < count; q++) {
             struct column *other = &call->rows->columns[q];
             if (q != p && other->twin == NONE && !(output->suspect && other->suspect) &&
-                other->start < output->end && output->start < other->end && reaches_into(call, q, output))
+                reaches_into(call, q, output))
                 output->suspect = other->suspect = true;
         }
     }

@@ -1,7 +1,24 @@
 /* The entry points for batches and segments. */
 #include "batch.h"
+#include "workspace.h"
 
 #define MAX_ARGUMENTS ((size_t)1 << (sizeof(size_t) > 4 ? 31 : 24))
+
+/* The caller's two lists are read as the call runs, so they are copied if it would write over them. */
+static cudaops_status keep_lists(const struct call *call, struct rows *rows)
+{
+    size_t args_bytes = call->argument_count * sizeof *rows->args,
+           lengths_bytes = rows->count * sizeof *rows->lengths;
+    if (!batch_writes_over(call, rows->args, args_bytes) &&
+        !batch_writes_over(call, rows->lengths, lengths_bytes))
+        return CUDAOPS_OK;
+    char *copies = workspace_get(WORKSPACE_LISTS, args_bytes + lengths_bytes);
+    if (!copies)
+        return fail_host_memory();
+    rows->args = memcpy(copies, rows->args, args_bytes);
+    rows->lengths = memcpy(copies + args_bytes, rows->lengths, lengths_bytes);
+    return CUDAOPS_OK;
+}
 
 cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *kernel, size_t tasks,
                                  const size_t n[], size_t count, const cudaops_arg args[])
@@ -17,11 +34,10 @@ cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *ker
     if (!n || !args)
         return fail_null(n ? "args" : "n");
     struct column columns[count];
-    struct call call = {.kernel = kernel,
-                        .rows =
-                            &(struct rows){.count = tasks, .lengths = n, .args = args, .columns = columns},
-                        .argument_count = tasks * count};
+    struct rows rows = {.count = tasks, .lengths = n, .args = args, .columns = columns};
+    struct call call = {.kernel = kernel, .rows = &rows, .argument_count = tasks * count};
     TRY(check_batch(&call));
+    TRY(keep_lists(&call, &rows));
     return call_dispatch(ctx, &call);
 }
 

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 /* Each has its own memory, so one may be used within another. */
-enum workspace_use { WORKSPACE_TILES, WORKSPACE_SITES, WORKSPACE_BATCH, WORKSPACE_USES };
+enum workspace_use { WORKSPACE_TILES, WORKSPACE_SITES, WORKSPACE_LISTS, WORKSPACE_BATCH, WORKSPACE_USES };
 
 /* At least `bytes`, aligned to a cache line, until this thread next asks for the same use. NULL on failure.
  */

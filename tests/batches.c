@@ -200,3 +200,23 @@ TEST(huge_tasks_among_tiny_ones, ON_FAST)
             SAME(found[t], floors[t] || !lengths[t] ? NAN : (double)(lengths[t] - 1) / 2);
     }
 }
+
+/* The lists are read as the call goes on, unless it would write over them. */
+TEST(results_may_replace_the_lengths_and_the_arguments, ON_FAST)
+{
+    enum { TASKS = 3 };
+    const cudaops_kernel *kernel =
+        compiled("size_t *count, const int x[], size_t *place", "count = sum(x > 0); place = argmax(x)");
+    const int x[] = {0, 1, 0, 0, 0, 0, 0, 0, 2, 0, 0, 3};
+    size_t lengths[TASKS] = {12, 9, 2};
+    cudaops_arg args[TASKS][3];
+    for (int t = 0; t < TASKS; t++) {
+        args[t][0] = CUDAOPS_ARG(&lengths[(t + 1) % TASKS]);
+        args[t][1] = CUDAOPS_ARG(x);
+        args[t][2] = CUDAOPS_ARG((void *)&args[(t + 1) % TASKS][1]);
+    }
+    OK(cudaops_run_batch(ctx, kernel, TASKS, lengths, 3, args[0]));
+    HOLDS(lengths[1] == 3 && lengths[2] == 2 && lengths[0] == 1);
+    for (int t = 0; t < TASKS; t++)
+        HOLDS(memcmp(&args[(t + 1) % TASKS][1], &(const size_t[]){11, 8, 1}[t], sizeof(size_t)) == 0);
+}
