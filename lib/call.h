@@ -109,13 +109,15 @@ static inline bool is_usual(const cudaops_parameter *parameter, const cudaops_ar
            !((uintptr_t)arg->address & (parameter->size - 1) & 7);
 }
 
+/* With a branch, gcc stores this field by field; otherwise it stalls 6 ns on a copy from the stack. */
 static inline struct argument argument_from(const cudaops_parameter *parameter, const cudaops_arg *arg,
                                             size_t count)
 {
-    return (struct argument){.address = (char *)arg->address,
-                             .stride = arg->strided && count > 1 ? arg->stride : (ptrdiff_t)parameter->size,
-                             .count = count,
-                             .size = (uint16_t)parameter->size};
+    struct argument argument = {
+        (char *)arg->address, (ptrdiff_t)parameter->size, count, (uint16_t)parameter->size, PLACE_NOWHERE, 0};
+    if (arg->strided && count > 1)
+        argument.stride = arg->stride;
+    return argument;
 }
 
 /* Fills `out` for an argument of `count` elements. */
