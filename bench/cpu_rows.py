@@ -80,7 +80,7 @@ def segment_sums(device: Device, suffix: str, length: int) -> None:
 
 def segments(device: Device) -> None:
     for suffix in ("f32", "f64"):
-        for length in (4, 16, 0, 256, 4096, 1 << 23):
+        for length in (4, 16, 0, 64, 256, 4096, 1 << 23):
             segment_sums(device, suffix, length)
 
 
