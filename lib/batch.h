@@ -77,8 +77,8 @@ static inline struct argument argument_of(const struct call *call, size_t a)
     return call->rows && !call->arguments ? task_argument(call, a / count, a % count) : call->arguments[a];
 }
 
-/* batch_check.c: fills in the columns, and the call's places and n. */
-cudaops_status check_batch(struct call *call);
+/* batch_check.c: fills in the rest of the call's rows, and its places and n. */
+cudaops_status check_batch(struct call *call, struct rows *rows);
 
 /* batch_overlap.c */
 cudaops_status check_batch_overlaps(const struct call *call);

@@ -162,21 +162,25 @@ static bool find_series(struct atlas *atlas, struct call *call, size_t p)
     return true;
 }
 
-static cudaops_status count_elements(struct call *call)
+static cudaops_status count_elements(struct call *call, struct rows *rows)
 {
-    const size_t tasks = call->rows->count, *n = call->rows->lengths;
+    const size_t tasks = rows->count, *n = rows->lengths;
     uint64_t total = 0;
-    for (size_t task = 0; task < tasks; task++)
+    size_t longest = 0;
+    for (size_t task = 0; task < tasks; task++) {
         if ((uint64_t)n[task] > MAX_ELEMENTS || (total += n[task]) > MAX_ELEMENTS)
             return fail(INVALID, "n[%zu] is %zu, which takes the batch above the limit of 2^40 elements",
                         task, n[task]);
+        longest = n[task] > longest ? n[task] : longest;
+    }
+    rows->longest = longest;
     call->n = total > SIZE_MAX ? SIZE_MAX : (size_t)total;
     return CUDAOPS_OK;
 }
 
-cudaops_status check_batch(struct call *call)
+cudaops_status check_batch(struct call *call, struct rows *rows)
 {
-    TRY(count_elements(call));
+    TRY(count_elements(call, rows));
     const size_t tasks = call->rows->count, count = (size_t)call->kernel->parameter_count;
     const bool cuda = gpu_may_own_memory();
     struct atlas atlas = {.latest = {.end = cuda ? 0 : UINTPTR_MAX, .place = PLACE_MALLOC}};

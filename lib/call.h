@@ -34,6 +34,7 @@ struct rows {
     const size_t *lengths;     /* a batch's; NULL for segments */
     const cudaops_arg *args;   /* likewise */
     struct column *columns;    /* likewise; see batch.h */
+    size_t longest;            /* of those lengths */
     cudaops_parameter offsets; /* their type is CUDAOPS_TYPE_UNCHECKED if there are none */
 };
 

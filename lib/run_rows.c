@@ -36,7 +36,7 @@ cudaops_status cudaops_run_batch(cudaops_context *ctx, const cudaops_kernel *ker
     struct column columns[count];
     struct rows rows = {.count = tasks, .lengths = n, .args = args, .columns = columns};
     struct call call = {.kernel = kernel, .rows = &rows, .argument_count = tasks * count};
-    TRY(check_batch(&call));
+    TRY(check_batch(&call, &rows));
     TRY(keep_lists(&call, &rows));
     return call_dispatch(ctx, &call);
 }

@@ -201,6 +201,20 @@ TEST(huge_tasks_among_tiny_ones, ON_FAST)
     }
 }
 
+TEST(a_fault_in_a_batch_with_a_huge_task_is_reported, ON_FAST)
+{
+    enum { MANY = 1 << 25 };
+    int32_t *x = ON_DEVICE(int32_t, MANY + 1, NULL);
+    OK(cudaops_fill(ctx, MANY + 1, 2, x));
+    for (int faulty = 0; faulty <= 2; faulty++) {
+        const int32_t factors[] = {faulty == 0 ? INT32_MAX : 1, faulty == 1 ? INT32_MAX : 1};
+        const cudaops_arg args[] = {CUDAOPS_ARG(factors),     CUDAOPS_ARG(x),        CUDAOPS_ARG(x),
+                                    CUDAOPS_ARG(factors + 1), CUDAOPS_ARG(x + MANY), CUDAOPS_ARG(x + MANY)};
+        GIVES(cudaops_run_batch(ctx, builtin("scale_i32"), 2, (const size_t[]){MANY, 1}, 3, args),
+              faulty < 2 ? CUDAOPS_ERROR_ARITHMETIC : CUDAOPS_OK, "overflow");
+    }
+}
+
 /* The lists are read as the call goes on, unless it would write over them. */
 TEST(results_may_replace_the_lengths_and_the_arguments, ON_FAST)
 {

@@ -7,7 +7,10 @@ enum {
     /* The average lengths from which the other skeletons are quicker. */
     LONG_ROW = 3000,
     HUGE_ROW = 1 << 15,
-    LONE_TASK = 1 << 25 /* the flat skeleton gains more on such a task than its launch costs */
+    /* A task is a flat call if it is a quarter of its batch and has the lesser of these, or has the greater.
+     */
+    LEAST_LONE = 1 << 23,
+    ALWAYS_LONE = 1 << 25
 };
 
 struct job {
@@ -15,7 +18,7 @@ struct job {
     const struct scope *scope; /* the caller's */
     const struct entry *entry;
     struct layout layout;
-    bool lone_tasks;
+    size_t lone;        /* the length from which a task is a flat call; 0 if none is */
     bool queued, alone; /* either way, on the caller's stream */
 };
 
@@ -72,9 +75,17 @@ static cudaops_status run_packed(const struct job *job, const struct call *call,
     return scope_leave(&scope, run_blocking(job, call, part));
 }
 
-static bool is_lone(const struct call *call, size_t row)
+static size_t lone_length(const struct call *call)
 {
-    return call->rows->lengths && call->rows->lengths[row] >= LONE_TASK;
+    size_t length = call->n / 4 < LEAST_LONE    ? LEAST_LONE
+                    : call->n / 4 > ALWAYS_LONE ? ALWAYS_LONE
+                                                : call->n / 4;
+    return call->rows->longest >= length ? length : 0;
+}
+
+static bool is_lone(const struct job *job, const struct call *call, size_t row)
+{
+    return job->lone && call->rows->lengths[row] >= job->lone;
 }
 
 static cudaops_status run_round(const struct call *call, struct part *part, void *data)
@@ -83,7 +94,7 @@ static cudaops_status run_round(const struct call *call, struct part *part, void
     const struct boundaries *line = &job->layout.line;
     uint64_t rounds =
         (row_position(line, part->last) - row_position(line, part->last - 1) - 1) / job->layout.round;
-    if (rounds && !is_lone(call, --part->last)) {
+    if (rounds && !is_lone(job, call, --part->last)) {
         /* The other threads have rounds of their own, so its pieces need be no smaller than those. */
         cudaops_context opened = {.gpu = job->ctx->gpu,
                                   .cpu_threads = rounds < job->ctx->cpu_threads ? (unsigned)rounds
@@ -93,8 +104,8 @@ static cudaops_status run_round(const struct call *call, struct part *part, void
         part->faults &= ~call->tolerated;
     }
     for (struct part rest = {part->first, 0, 0}; rest.first < part->last; rest.first = rest.last + 1) {
-        rest.last = job->lone_tasks ? rest.first : part->last;
-        while (rest.last < part->last && !is_lone(call, rest.last))
+        rest.last = job->lone ? rest.first : part->last;
+        while (rest.last < part->last && !is_lone(job, call, rest.last))
             rest.last++;
         if (rest.first < rest.last)
             TRY(run_packed(job, call, &rest));
@@ -104,16 +115,23 @@ static cudaops_status run_round(const struct call *call, struct part *part, void
 }
 
 /* These go first, so that on a stream they run while the others' tables are filled. */
-static cudaops_status run_lone_tasks(cudaops_context *ctx, const struct call *call, uint64_t *elements)
+static cudaops_status run_lone_tasks(const struct job *job, const struct call *call, uint64_t *elements)
 {
-    const size_t *lengths = call->rows->lengths,
-                 tasks = lengths && call->n >= LONE_TASK ? call->rows->count : 0;
-    for (size_t task = 0; task < tasks; task++)
-        if (lengths[task] >= LONE_TASK) {
-            *elements += lengths[task];
-            TRY(rows_run_each(ctx, call, task, task + 1, gpu_backend.run, call->faults));
+    for (size_t task = 0; job->lone && task < call->rows->count; task++)
+        if (is_lone(job, call, task)) {
+            *elements += call->rows->lengths[task];
+            TRY(rows_run_each(job->ctx, call, task, task + 1, gpu_backend.run, call->faults));
         }
     return CUDAOPS_OK;
+}
+
+/* A blocking call of several launches waits only once this way. */
+static cudaops_status queue_and_wait(const cudaops_context *ctx, const struct call *call)
+{
+    cudaops_context stream = {.gpu = ctx->gpu, .cpu_threads = ctx->cpu_threads, .log = ctx->log};
+    TRY(gpu_platform.open_stream(&stream, &(void *){CU_STREAM_PER_THREAD}));
+    cudaops_status status = gpu_backend.run(&stream, call), closed = gpu_platform.close_stream(&stream);
+    return status != CUDAOPS_OK ? status : closed;
 }
 
 static enum skeleton skeleton_for(const struct call *call, uint64_t elements)
@@ -127,10 +145,14 @@ static enum skeleton skeleton_for(const struct call *call, uint64_t elements)
 cudaops_status gpu_run_rows(cudaops_context *ctx, const struct scope *scope, const struct call *call)
 {
     TRY(scope_forbid_capture(scope, "a batch, or a call of segments,"));
+    struct job job = {.ctx = ctx,
+                      .scope = scope,
+                      .lone = lone_length(call),
+                      .queued = scope->queue && call_can_queue(call)};
+    if (job.lone && !scope->queue && call_can_queue(call))
+        return queue_and_wait(ctx, call);
     uint64_t lone = 0;
-    TRY(run_lone_tasks(ctx, call, &lone));
-    struct job job = {
-        .ctx = ctx, .scope = scope, .lone_tasks = lone, .queued = scope->queue && call_can_queue(call)};
+    TRY(run_lone_tasks(&job, call, &lone));
     TRY(code_entry(scope, call->kernel, skeleton_for(call, call->n - lone), ctx->log, &job.entry));
     if (!call_can_queue(call))
         TRY(scope_wait(scope));
