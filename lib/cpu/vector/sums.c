@@ -105,9 +105,9 @@ PORTABLE void split(double parts[][2], const void *terms, bool wide, size_t coun
 #pragma omp simd
     for (size_t j = 0; j < count; j++) {
         double x = term_at(terms, wide, j), rest = below(x, upper);
-        bool fits = (below(rest, lower) == 0) & (fabs(x) < f64_of_bits((uint64_t)GREATEST_TOP << 32));
+        bool whole = below(rest, lower) == 0, small = fabs(x) < f64_of_bits((uint64_t)GREATEST_TOP << 32);
         parts[j][0] = x - rest;
-        parts[j][1] = f64_of_bits(bits_of_f64(rest) | (fits ? 0 : UINT64_MAX));
+        parts[j][1] = f64_of_bits(bits_of_f64(rest) | ((whole & small) ? 0 : UINT64_MAX));
     }
 }
 
