@@ -101,7 +101,6 @@ static cudaops_status run_round(const struct call *call, struct part *part, void
                                                                                 : job->ctx->cpu_threads};
         TRY(rows_run_each(job->alone ? job->ctx : &opened, call, part->last, part->last + 1, gpu_backend.run,
                           &part->faults));
-        part->faults &= ~call->tolerated;
     }
     for (struct part rest = {part->first, 0, 0}; rest.first < part->last; rest.first = rest.last + 1) {
         rest.last = job->lone ? rest.first : part->last;
