@@ -21,7 +21,8 @@ cudaops_status launcher_start(struct launcher *launcher, const struct scope *sco
 {
     const struct builtin *builtin = call->kernel->builtin;
     cudaops_strategy strategy = ctx->shape.strategy;
-    bool named = strategy != CUDAOPS_STRATEGY_TUNED && builtin &&
+    bool is_row = call->tolerated; /* a long task or segment, which stays tuned */
+    bool named = strategy != CUDAOPS_STRATEGY_TUNED && builtin && !is_row &&
                  builtin->ladder == (strategy < CUDAOPS_STRATEGY_SERIAL ? LADDER_MAP : LADDER_SUM);
     *launcher =
         (struct launcher){.ctx = ctx, .call = call, .multiprocessors = scope->device->description.processors};
