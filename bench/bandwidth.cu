@@ -12,12 +12,6 @@ constexpr int n = 1 << 28;
 
 #define SCRATCH bench.scratch, bench.scratch_bytes
 
-template <class T>
-static bool same_bits(const T &a, const T &b)
-{
-    return std::memcmp(&a, &b, sizeof a) == 0;
-}
-
 #if CCCL_VERSION >= 3002000
 // CUB's reproducible sum takes its scratch from a memory resource. This one hands out what is there already.
 struct Ready {
@@ -40,16 +34,16 @@ static cudaError_t reproducible_sum(const T *x, T *out)
 #endif
 
 template <class T>
-static void exact_sum(bool wide)
+static void exact_sum(Data data)
 {
-    Array<T> x(n, 1, wide), out(1);
+    Array<T> x(n, 1, data), out(1);
     auto ours = waited([&] { return cudaops_sum(bench.queue, n, x.data, out.data); });
     T expected;
     ours();
     check(cudaops_sum(bench.cpu, n, x.data, &expected));
     require(same_bits(out.fetch()[0], expected), "the GPU's sum is not the CPU's");
 
-    std::string work = std::string("sum ") + suffix<T> + (wide ? ", every exponent" : ", narrow");
+    std::string work = std::string("sum ") + suffix<T> + ", " + data_names[data];
     auto times = race(
         {ours, waited([&] { return cub::DeviceReduce::Sum(SCRATCH, x.data, out.data, n, bench.stream); })});
     print_row(1, work, times[0], "CUB (inexact)", times[1], 0.96);
@@ -63,9 +57,9 @@ static void exact_sum(bool wide)
 
 void large_sums()
 {
-    for (bool wide : {false, true}) {
-        exact_sum<float>(wide);
-        exact_sum<double>(wide);
+    for (Data data : {smooth, every_exponent}) {
+        exact_sum<float>(data);
+        exact_sum<double>(data);
     }
 }
 
@@ -76,7 +70,7 @@ static void compare(int row, const std::string &work, const Array<T> &out, Ours 
 {
     std::vector<T> results[2];
     for (int k = 0; k < 2; k++) {
-        randomize<<<unsigned(out.size / 256 + 1), 256, 0, bench.stream>>>(out.data, out.size, 7, false);
+        randomize<<<unsigned(out.size / 256 + 1), 256, 0, bench.stream>>>(out.data, out.size, 7, smooth);
         (k ? waited(theirs) : waited(ours))();
         results[k] = out.fetch(1 << 16);
     }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -36,7 +37,21 @@ struct Bench {
     void *scratch; // the peers', allocated beforehand
     size_t scratch_bytes = size_t(256) << 20;
 };
-extern Bench bench;
+inline Bench bench;
+
+// False if there is no GPU.
+inline bool start_bench()
+{
+    if (cudaops_open("cuda", &bench.gpu) != CUDAOPS_OK) {
+        std::fprintf(stderr, "The GPU's benchmarks are skipped: %s\n", cudaops_last_error());
+        return false;
+    }
+    check(cudaops_open("cpu", &bench.cpu));
+    check(cudaStreamCreateWithFlags(&bench.stream, cudaStreamNonBlocking));
+    check(cudaops_stream_wrap(bench.gpu, bench.stream, &bench.queue));
+    check(cudaMalloc(&bench.scratch, bench.scratch_bytes));
+    return true;
+}
 
 inline void finish()
 {
@@ -60,9 +75,18 @@ template <class T>
 const char *suffix = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? "f32" : "f64")
                                                  : (sizeof(T) == 4 ? "i32" : "i64");
 
-// Floats in (-1, 1), or spread over the whole exponent range; integers from -999 to 999.
 template <class T>
-__global__ void randomize(T *x, size_t n, uint64_t seed, bool wide)
+bool same_bits(const T &a, const T &b)
+{
+    return std::memcmp(&a, &b, sizeof a) == 0;
+}
+
+// Smooth floats are in (-1, 1), and integers from -999 to 999.
+enum Data { smooth, every_exponent, subnormal, with_nan, rising };
+inline const char *const data_names[] = {"smooth", "every-exponent", "subnormal", "NaN", "rising"};
+
+template <class T>
+__global__ void randomize(T *x, size_t n, uint64_t seed, Data data)
 {
     size_t i = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
     uint64_t z = (i + (seed << 40)) * 0x9e3779b97f4a7c15;
@@ -70,9 +94,18 @@ __global__ void randomize(T *x, size_t n, uint64_t seed, bool wide)
     z = (z ^ z >> 27) * 0x94d049bb133111eb;
     z ^= z >> 31;
     int span = sizeof(T) == 4 ? 250 : 2040, least = sizeof(T) == 4 ? -140 : -1060;
-    double real = ldexp(double(int64_t(z)), -63 + (wide ? least + int(z % span) : 0));
+    int exponent = data == every_exponent ? least + int(z % span) : data == subnormal ? least + 13 : 0;
+    double real = data == with_nan && z % 16 == 0 ? NAN : ldexp(double(int64_t(z)), exponent - 63);
     if (i < n)
-        x[i] = std::is_floating_point_v<T> ? T(real) : T(int64_t(z) % 1000);
+        x[i] = data == rising ? T(i) : std::is_floating_point_v<T> ? T(real) : T(int64_t(z) % 1000);
+}
+
+// Where the next n of `size` elements start. Calls that each take the next never find theirs in the L2 cache.
+inline size_t next_window(size_t &next, size_t n, size_t size)
+{
+    size_t start = next + n <= size ? next : 0;
+    next = start + (n + 1023) / 1024 * 1024;
+    return start;
 }
 
 template <class T>
@@ -80,10 +113,10 @@ struct Array {
     T *data;
     size_t size;
 
-    explicit Array(size_t n, uint64_t seed = 1, bool wide = false) : size(n)
+    explicit Array(size_t n, uint64_t seed = 1, Data kind = smooth) : size(n)
     {
         check(cudaMalloc(&data, n * sizeof(T)));
-        randomize<<<unsigned(n / 256 + 1), 256, 0, bench.stream>>>(data, n, seed, wide);
+        randomize<<<unsigned(n / 256 + 1), 256, 0, bench.stream>>>(data, n, seed, kind);
         finish();
     }
     explicit Array(const std::vector<T> &values) : Array(values.size())

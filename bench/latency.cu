@@ -16,29 +16,34 @@ struct Ready {
     void deallocate(char *, size_t) {}
 };
 
+// Unless `cached`, each call sums another part of a large array.
 template <class T>
-static void small_sum(int power, bool wide)
+static void small_sum(int power, Data data, bool cached)
 {
-    int n = 1 << power;
-    Array<T> x(n, 1, wide);
+    const int n = 1 << power;
+    Array<T> all(cached ? n : 1 << 26, 1, data);
+    size_t next = 0;
+    auto window = [&] { return all.data + next_window(next, n, all.size); };
     T *pinned, found, expected;
     Ready ready;
     check(cudaMallocHost(&pinned, sizeof *pinned));
-    auto times = race({[&] { check(cudaops_sum(bench.gpu, n, x.data, &found)); },
-                       [&] {
-                           *pinned = thrust::reduce(thrust::cuda::par_nosync(ready).on(bench.stream), x.data,
-                                                    x.data + n);
-                       },
-                       waited([&] {
-                           return cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, x.data, pinned,
+    check(cudaops_sum(bench.gpu, n, all.data, &found));
+    check(cudaops_sum(bench.cpu, n, all.data, &expected));
+    require(found == expected, "the GPU's sum is not the CPU's");
+
+    auto by_thrust = [&](auto policy) {
+        const T *x = window();
+        *pinned = thrust::reduce(policy, x, x + n);
+    };
+    auto times = race({[&] { check(cudaops_sum(bench.gpu, n, window(), &found)); },
+                       [&] { by_thrust(thrust::cuda::par_nosync(ready).on(bench.stream)); }, waited([&] {
+                           return cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, window(), pinned,
                                                          n, bench.stream);
                        }),
-                       [&] { *pinned = thrust::reduce(thrust::device, x.data, x.data + n); }},
+                       [&] { by_thrust(thrust::device); }},
                       501);
-    check(cudaops_sum(bench.cpu, n, x.data, &expected));
-    require(found == expected, "the GPU's sum is not the CPU's");
-    std::string work =
-        std::string("sum ") + suffix<T> + " to the host, 2^" + std::to_string(power) + (wide ? ", wide" : "");
+    std::string work = std::string("sum ") + suffix<T> + ", 2^" + std::to_string(power) + ", " +
+                       data_names[data] + (cached ? ", in L2" : "");
     print_row(3, work, times[0], "Thrust, own scratch", times[1], 2);
     print_row(3, work, times[0], "CUB into pinned", times[2], 1);
     print_row(3, work, times[0], "Thrust, default", times[3], 2);
@@ -47,12 +52,14 @@ static void small_sum(int power, bool wide)
 
 void small_sums()
 {
-    for (int power : {10, 14, 15, 17, 20}) {
-        small_sum<float>(power, false);
-        small_sum<double>(power, false);
+    for (int power : {10, 14, 17, 20}) {
+        small_sum<float>(power, smooth, false);
+        small_sum<double>(power, smooth, false);
     }
-    small_sum<float>(20, true);
-    small_sum<double>(20, true);
+    for (bool cached : {false, true}) {
+        small_sum<float>(20, cached ? smooth : every_exponent, cached);
+        small_sum<double>(20, cached ? smooth : every_exponent, cached);
+    }
 }
 
 constexpr int task_threads = 10, task_length = 256, task_count = 5000;

@@ -1,8 +1,6 @@
 // libcudaops beside CUB, Thrust and cuBLAS. The arguments are the rows to run; none means all.
 #include "harness.cuh"
 
-Bench bench;
-
 int main(int argc, char **argv)
 {
     const std::pair<int, void (*)()> rows[] = {{1, large_sums},
@@ -18,14 +16,8 @@ int main(int argc, char **argv)
                                                {11, plain_segments},
                                                {12, host_arrays},
                                                {12, kinds_on_host_arrays}};
-    if (cudaops_open("cuda", &bench.gpu) != CUDAOPS_OK) {
-        std::printf("The GPU's rows are skipped: %s\n", cudaops_last_error());
+    if (!start_bench())
         return 0;
-    }
-    check(cudaops_open("cpu", &bench.cpu));
-    check(cudaStreamCreateWithFlags(&bench.stream, cudaStreamNonBlocking));
-    check(cudaops_stream_wrap(bench.gpu, bench.stream, &bench.queue));
-    check(cudaMalloc(&bench.scratch, bench.scratch_bytes));
     for (auto [row, run] : rows)
         if (argc == 1 || std::any_of(argv + 1, argv + argc, [number = row](const char *word) {
                 return word == std::to_string(number);

@@ -22,6 +22,12 @@ DEVICE int64_t signed_mantissa(unpacked parts)
     return parts.negative ? -static_cast<int64_t>(parts.mantissa) : static_cast<int64_t>(parts.mantissa);
 }
 
+DEVICE void report_special(int64_t *counts, double special)
+{
+    if (!isfinite(special))
+        atomicExch(atomic_word(counts + special_of(special)), 1);
+}
+
 // This lane's cells in the table that starts at row `first`, from one row on.
 template <class Plan, int first, int row_bits>
 struct Table {
@@ -123,8 +129,6 @@ struct FloatSum : Additive<Spec> {
     DEVICE void close(int64_t *state)
     {
         drain(state);
-        if (!isfinite(special))
-            atomicExch(atomic_word(state + Spec::word + Spec::words - SPECIAL_COUNT + special_of(special)),
-                       1);
+        report_special(state + Spec::word + Spec::words - SPECIAL_COUNT, special);
     }
 };

@@ -3,7 +3,7 @@
 //
 // The window is 45 bits of fixed point, placed by the first terms that the warp meets, and again after a tile
 // with one above it. A term that fits is two integers, high * 2^23 + low, neither beyond 2^22. Any other goes
-// to the tables.
+// to the tables. A warp that meets many such terms gives up the window for a while.
 #pragma once
 
 #include "float_sums.cuh"
@@ -14,22 +14,27 @@ struct Moments : FloatSum<Plan, Spec> {
     using Sum = Table<Plan, Spec::partner, 8>;
     using Squares = Table<Plan, Spec::place, 8>;
     static constexpr int low_bits = 23, headroom = 2;
+    static constexpr int most_misses = 8, tiles_without = 64; // a miss stalls the whole warp
 
     float anchor = 0;            // 1.5 * 2^23 units of `high`; 0 until the window is placed
     int32_t highs = 0, lows = 0; // of at most THREAD_TERMS
     int64_t products[3] = {};
-    bool outgrown = false;
+    float sum_special = 0; // as FloatSum::special
+    int misses = 0;        // in this tile; or minus the tiles that are left without the window
+    bool outgrown = false, direct = false;
 
-    // Out of line, so that the common path stays in the instruction cache. Returns the anchor.
-    static __device__ __noinline__ float add_to_tables(float x, float anchor)
+    DEVICE static void add_to_tables(float x)
     {
         unsigned row;
         int32_t integer = scaled_integer(x, &row);
         Sum(row).put_halves(0, integer);
         Squares(2 * row).template put_quarters<int32_t>(0, static_cast<uint64_t>(int64_t(integer) * integer));
-        if (!isfinite(x))
-            atomicExch(atomic_word(shared_state<Plan>() + Spec::partner_word + DIGITS_F32 + special_of(x)),
-                       1);
+    }
+
+    // Out of line, so that the common path stays in the instruction cache. Returns the anchor.
+    static __device__ __noinline__ float add_outlier(float x, float anchor)
+    {
+        add_to_tables(x);
         if (anchor != 0 || x == 0)
             return anchor;
         unsigned exponent = bits_of_f32(x) << 1 >> 24;
@@ -45,7 +50,7 @@ struct Moments : FloatSum<Plan, Spec> {
     {
         float low_anchor = anchor * 0x1p-23F, upper = x + anchor, rest = x - (upper - anchor),
               lower = rest + low_anchor;
-        if (__builtin_expect(fabsf(x) <= anchor * 0.25F && lower - low_anchor == rest, 1)) {
+        if (__builtin_expect(!direct && fabsf(x) <= anchor * 0.25F && lower - low_anchor == rest, 1)) {
             auto high = static_cast<int32_t>(bits_of_f32(upper) - bits_of_f32(anchor));
             auto low = static_cast<int32_t>(bits_of_f32(lower) - bits_of_f32(low_anchor));
             highs += high;
@@ -53,11 +58,26 @@ struct Moments : FloatSum<Plan, Spec> {
             products[0] += int64_t(low) * low;
             products[1] += int64_t(high) * low;
             products[2] += int64_t(high) * high;
-        } else {
-            anchor = add_to_tables(x, anchor);
-            outgrown |= fabsf(x) > anchor * 0.25F;
-            this->watch(fabsf(x));
+            return;
         }
+        if (direct) {
+            add_to_tables(x);
+        } else {
+            misses += anchor != 0;
+            anchor = add_outlier(x, anchor);
+            outgrown |= fabsf(x) > anchor * 0.25F;
+        }
+        this->watch(fabsf(x));
+        sum_special = fmaf(x, 0x1p-126F, sum_special);
+    }
+
+    DEVICE bool wants_direct() const
+    {
+        return misses < 0;
+    }
+    DEVICE void set_direct(bool chosen)
+    {
+        direct = chosen;
     }
 
     // Totals are below 2^55.
@@ -71,11 +91,22 @@ struct Moments : FloatSum<Plan, Spec> {
 
     DEVICE void adapt()
     {
-        if (__builtin_expect(__any_sync(~0U, outgrown), 0)) {
+        if (__builtin_expect(!__any_sync(~0U, outgrown || misses), 1))
+            return;
+        if (__any_sync(~0U, outgrown)) {
             spill();
             anchor = 0;
             outgrown = false;
         }
+        misses = misses < 0                                         ? misses + 1
+                 : __popc(__ballot_sync(~0U, misses)) > most_misses ? -tiles_without
+                                                                    : 0;
+    }
+
+    DEVICE void close(int64_t *state)
+    {
+        FloatSum<Plan, Spec>::close(state);
+        report_special(state + Spec::partner_word + DIGITS_F32, sum_special);
     }
 
     DEVICE void spill()

@@ -2,6 +2,7 @@
 //
 //   add      a thread takes a term
 //   adapt    after each tile, a warp may change how it holds its terms
+//   direct   a warp may want its next tile added straight to the tables, by a second copy of the loop
 //   spill    a thread moves what it holds back into its table, if there is one
 //   drain    the block empties its table, if there is one, into its shared state
 //   close    the block puts all that its threads hold into its shared state
@@ -31,6 +32,8 @@ struct Recipe {
 
 struct Tableless {
     DEVICE void adapt() {}
+    DEVICE bool wants_direct() const { return false; }
+    DEVICE void set_direct(bool) {}
     DEVICE void spill() {}
     DEVICE void drain(int64_t *) {}
 };

@@ -41,7 +41,7 @@ template <class Body>
 void parallel_for(cudaops_context *ctx, size_t n, Body body, shape grid = {})
 {
     cudaops_device device;
-    check(cudaops_device_of(ctx, &device));
+    cudaops::check(cudaops_device_of(ctx, &device));
     if (device.gpu < 0)
         throw error(CUDAOPS_ERROR_NO_DEVICE,
                     "parallel_for runs device code, but this context has no GPU; open \"cuda\"");

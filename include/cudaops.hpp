@@ -28,6 +28,7 @@ class error : public std::runtime_error
     cudaops_status status_;
 };
 
+// Called by its full name here, since a program may have a check(cudaops_status) of its own.
 inline void check(cudaops_status status)
 {
     if (status != CUDAOPS_OK)
@@ -53,10 +54,10 @@ class context
     operator cudaops_context *() const noexcept { return get(); }
 
     // The destructor waits too, but cannot report a fault.
-    void wait() const { check(cudaops_wait(get())); }
+    void wait() const { cudaops::check(cudaops_wait(get())); }
     void set_launch(cudaops_strategy strategy, unsigned blocks = 0, unsigned threads = 256) const
     {
-        check(cudaops_set_launch(get(), strategy, blocks, threads));
+        cudaops::check(cudaops_set_launch(get(), strategy, blocks, threads));
     }
 
   private:
@@ -67,7 +68,7 @@ class context
     static context adopt(Open open, Arguments... arguments)
     {
         cudaops_context *opened = nullptr;
-        check(open(arguments..., &opened));
+        cudaops::check(open(arguments..., &opened));
         return context(owner(opened, cudaops_close));
     }
 
@@ -185,8 +186,8 @@ class device_vector
     // The other side may be gone, or read, as soon as this returns.
     void copy_and_wait(T *to, const T *from) const
     {
-        check(cudaops_copy(memory_.ctx(), to, from, size_ * sizeof(T)));
-        check(cudaops_wait(memory_.ctx()));
+        cudaops::check(cudaops_copy(memory_.ctx(), to, from, size_ * sizeof(T)));
+        cudaops::check(cudaops_wait(memory_.ctx()));
     }
 
     allocator<T, CUDAOPS_MEMORY_DEVICE> memory_;
@@ -219,7 +220,7 @@ template <class Result, class Call>
 Result result_of(Call call)
 {
     Result result{};
-    check(call(&result));
+    cudaops::check(call(&result));
     return result;
 }
 
@@ -244,7 +245,7 @@ class kernel
     {
         size_t index = 0;
         const cudaops_arg args[] = {argument(index++, n, arguments)...};
-        check(cudaops_run(ctx, get(), n, sizeof...(arguments), args));
+        cudaops::check(cudaops_run(ctx, get(), n, sizeof...(arguments), args));
     }
 
   private:
@@ -254,7 +255,7 @@ class kernel
         if constexpr (detail::is_range<T>) {
             size_t count = 0;
             const cudaops_parameter *parameters = nullptr;
-            check(cudaops_kernel_parameters(get(), &count, &parameters));
+            cudaops::check(cudaops_kernel_parameters(get(), &count, &parameters));
             if (index < count && std::size(value) < (parameters[index].role == CUDAOPS_ROLE_ARRAY ? n : 1))
                 throw error(CUDAOPS_ERROR_INVALID, std::string(parameters[index].name) +
                                                        " is too short; pass a range of n elements");
@@ -274,12 +275,12 @@ class kernel
 #define CUDAOPS_ELEMENTWISE_(name) \
     template <class X, class Y, class Out> void name(cudaops_context *ctx, const X &x, const Y &y, Out &&out) \
     { \
-        check(cudaops_##name(ctx, detail::same_size(x, y, out), std::data(x), std::data(y), std::data(out))); \
+        cudaops::check(cudaops_##name(ctx, detail::same_size(x, y, out), std::data(x), std::data(y), std::data(out))); \
     }
 #define CUDAOPS_SCALED_(name) \
     template <class X, class Out> void name(cudaops_context *ctx, detail::element<X> a, const X &x, Out &&out) \
     { \
-        check(cudaops_##name(ctx, detail::same_size(x, out), a, std::data(x), std::data(out))); \
+        cudaops::check(cudaops_##name(ctx, detail::same_size(x, out), a, std::data(x), std::data(out))); \
     }
 #define CUDAOPS_REDUCTION_(name, Result) \
     template <class X> Result(name)(cudaops_context *ctx, const X &x) \
@@ -313,25 +314,31 @@ detail::total<X> dot(cudaops_context *ctx, const X &x, const Y &y)
 template <class X, class Out>
 void sin(cudaops_context *ctx, const X &x, Out &&out)
 {
-    check(cudaops_sin(ctx, detail::same_size(x, out), std::data(x), std::data(out)));
+    cudaops::check(cudaops_sin(ctx, detail::same_size(x, out), std::data(x), std::data(out)));
 }
 
 template <class Out>
 void fill(cudaops_context *ctx, detail::element<Out> value, Out &&out)
 {
-    check(cudaops_fill(ctx, std::size(out), value, std::data(out)));
+    cudaops::check(cudaops_fill(ctx, std::size(out), value, std::data(out)));
 }
 
 template <class Out>
 void iota(cudaops_context *ctx, detail::element<Out> start, detail::element<Out> step, Out &&out)
 {
-    check(cudaops_iota(ctx, std::size(out), start, step, std::data(out)));
+    cudaops::check(cudaops_iota(ctx, std::size(out), start, step, std::data(out)));
 }
 
 template <class X>
 void accumulate(cudaops_context *ctx, const X &x, cudaops_accumulator &acc)
 {
-    check(cudaops_accumulate(ctx, std::size(x), std::data(x), &acc));
+    cudaops::check(cudaops_accumulate(ctx, std::size(x), std::data(x), &acc));
+}
+
+template <class X, class Y>
+void accumulate_dot(cudaops_context *ctx, const X &x, const Y &y, cudaops_accumulator &acc)
+{
+    cudaops::check(cudaops_accumulate_dot(ctx, detail::same_size(x, y), std::data(x), std::data(y), &acc));
 }
 
 // Stores in `seconds`, at the end of its scope, the time of the work given to the context meanwhile.
@@ -340,7 +347,7 @@ class scoped_timer
   public:
     scoped_timer(cudaops_context *ctx, double &seconds) : seconds_(seconds)
     {
-        check(cudaops_timer_start(ctx, &timer_));
+        cudaops::check(cudaops_timer_start(ctx, &timer_));
     }
     scoped_timer(const scoped_timer &) = delete;
     scoped_timer &operator=(const scoped_timer &) = delete;

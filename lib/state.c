@@ -35,7 +35,6 @@ unsigned state_finish(const cudaops_kernel *kernel, const struct argument argume
 
 void cudaops_accumulator_merge(cudaops_accumulator *into, const cudaops_accumulator *from)
 {
-    int64_t work[DIGITS_ACCUMULATOR];
     if (into && from)
-        digits_accumulate(into->words, from->words, format_of(TYPE_accumulator, false), work);
+        digits_accumulate(into->words, from->words, format_of(TYPE_accumulator, false));
 }

@@ -1,4 +1,9 @@
 // cudaops.hpp, and the C header's macros as C++. It prints TAP, as the harness is C.
+#include <cudaops.h>
+
+// A program's own helper, which the header must not find through its argument's type.
+void check(cudaops_status);
+
 #include <cudaops.hpp>
 
 #include <array>
@@ -46,6 +51,8 @@ static void ranges(const cudaops::context &ctx)
     double rounded = 0;
     cudaops::accumulate(ctx, y, acc);
     HOLDS(cudaops_accumulator_round(ctx, &acc, &rounded) == CUDAOPS_OK && rounded == 10);
+    cudaops::accumulate_dot(ctx, x, y, acc);
+    HOLDS(cudaops_accumulator_round(ctx, &acc, &rounded) == CUDAOPS_OK && rounded == 13);
     HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { cudaops::add(ctx, x, y, shorter); }));
     HOLDS(throws(CUDAOPS_ERROR_EMPTY, [&] { cudaops::min(ctx, none); }));
 }

@@ -91,6 +91,44 @@ TEST(growing_terms_and_outliers_match_mpfr, ON_FAST)
     }
 }
 
+/* The GPU rounds from doubles, which it scales where the sums or their squares would leave their range. */
+TEST(every_magnitude_matches_mpfr, ON_FAST)
+{
+    double x[5];
+    uint64_t state = 5;
+    for (int exponent = -1080; exponent <= 1024; exponent += 2) {
+        draw(&state, DATA_UNIFORM, false, COUNT_OF(x), x);
+        for (size_t i = 0; i < COUNT_OF(x); i++)
+            x[i] = ldexp(x[i], exponent - (i == 0 ? (int)random_below(&state, 1200) : 0));
+        check_against_mpfr(COUNT_OF(x), x, x, false);
+    }
+}
+
+/* After a tile of scattered exponents, the GPU adds the next ones another way. */
+TEST(scattered_stretches_of_a_long_array_match_the_cpu, ON_CUDA)
+{
+    enum { N = 5000011, STRETCH = 700001 };
+    const float planted[][2] = {{1, 2}, {INFINITY, 2}, {1, -INFINITY}, {INFINITY, -INFINITY}, {NAN, 2}};
+    const cudaops_kernel *kernel = compiled("const float x[], double *s, double *q, double *v",
+                                            "s = sum(x); q = dot(x, x); v = variance(x)");
+    float *x = ON_HOST(float, N);
+    cudaops_context *cpu;
+    uint64_t state = 6;
+    OK(cudaops_open("cpu", &cpu));
+    for (size_t at = 0; at < N; at += STRETCH)
+        random_fill(&state, at / STRETCH % 3 == 2 ? DATA_UNIFORM : DATA_WIDE, CUDAOPS_TYPE_F32,
+                    N - at < STRETCH ? N - at : STRETCH, x + at);
+    for (size_t k = 0; k < COUNT_OF(planted); k++) {
+        double found[3], expected[3];
+        memcpy(x + N - STRETCH, planted[k], sizeof planted[k]);
+        OK(run_both_ways(kernel, N, CUDAOPS_ARGS(x, found, found + 1, found + 2)));
+        OK(cudaops_run(cpu, kernel, N, CUDAOPS_ARGS(x, expected, expected + 1, expected + 2)));
+        for (int r = 0; r < 3; r++)
+            SAME(found[r], expected[r]);
+    }
+    OK(cudaops_close(cpu));
+}
+
 /* A value, half a unit in its last place, and a nudge from far below: the last decides the rounding. */
 TEST(ties_and_the_edges_of_the_range_round_correctly, ON_EACH_ISA | ON_REFERENCE)
 {

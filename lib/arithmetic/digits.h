@@ -133,10 +133,10 @@ PORTABLE bool are_zero(const int64_t words[8])
              ((words[4] | words[5]) | (words[6] | words[7])));
 }
 
-/* Writes the value's digits to `digits`, which may be `words`. */
-PORTABLE_OUTLINE struct magnitude digits_magnitude(int64_t *digits, const int64_t *words, int count)
+/* The words that are set. Most are zero: they are passed over eight at a time, which leaves a few at either
+ * end. */
+PORTABLE struct magnitude digits_range(const int64_t *words, int count)
 {
-    /* Most words are zero. They are passed over eight at a time, which leaves a few at either end. */
     struct magnitude m = {0, count, false};
     while (m.low + 8 <= m.high && are_zero(words + m.low))
         m.low += 8;
@@ -146,6 +146,13 @@ PORTABLE_OUTLINE struct magnitude digits_magnitude(int64_t *digits, const int64_
         m.low++;
     while (m.low < m.high && !words[m.high - 1])
         m.high--;
+    return m;
+}
+
+/* Writes the value's digits to `digits`, which may be `words`. */
+PORTABLE_OUTLINE struct magnitude digits_magnitude(int64_t *digits, const int64_t *words, int count)
+{
+    struct magnitude m = digits_range(words, count);
     if (m.low == m.high)
         return m;
 
@@ -179,19 +186,25 @@ PORTABLE_OUTLINE struct magnitude digits_magnitude(int64_t *digits, const int64_
 
 /* Adds a sum into a public accumulator, and leaves that in the one form that its value has: every digit
  * carries the sign of the whole, or the one word that is set counts a NaN or an infinity. */
-PORTABLE_OUTLINE void digits_accumulate(int64_t *accumulator, const int64_t *words, struct format format,
-                                        int64_t *work)
+PORTABLE_OUTLINE void digits_accumulate(int64_t *accumulator, const int64_t *words, struct format format)
 {
-    struct magnitude m = digits_magnitude(work, words, format.count);
-    int offset = format.base - BASE_ACCUMULATOR;
-    int64_t sign = m.negative ? -1 : 1;
+    /* No format's shift exceeds 26, so the carry stays below 2^58. The top word takes all that is left. */
+    struct magnitude m = digits_range(words, format.count);
+    const int offset = (format.base - BASE_ACCUMULATOR) >> 5, shift = (format.base - BASE_ACCUMULATOR) & 31;
+    uint64_t *to = (uint64_t *)accumulator + offset;
+    int64_t carry = 0;
     for (int k = m.low; k < m.high; k++) {
-        uint64_t shifted = (uint64_t)work[k] << (offset & 31);
-        int64_t *to = accumulator + k + (offset >> 5);
-        to[0] = (int64_t)((uint64_t)to[0] + (uint64_t)(sign * (uint32_t)shifted));
-        if (shifted >> 32)
-            to[1] = (int64_t)((uint64_t)to[1] + (uint64_t)(sign * (int64_t)(shifted >> 32)));
+        const int64_t word = words[k];
+        const uint64_t shifted = (uint64_t)(uint32_t)word << shift,
+                       low = (uint64_t)(uint32_t)shifted + (uint32_t)carry;
+        to[k] += (uint32_t)low;
+        carry = (carry >> 32) + (int64_t)(shifted >> 32) + (int64_t)(low >> 32) +
+                (word >> 32) * ((int64_t)1 << shift);
     }
+    if (offset + m.high < DIGITS_ACCUMULATOR)
+        to[m.high] += (uint64_t)carry;
+    else
+        to[m.high - 1] += (uint64_t)carry << 32;
 
     int64_t *seen = accumulator + DIGITS_ACCUMULATOR;
     for (int k = 0; k < SPECIAL_COUNT; k++)
@@ -200,11 +213,9 @@ PORTABLE_OUTLINE void digits_accumulate(int64_t *accumulator, const int64_t *wor
     seen[SPECIAL_PLUS] &= !seen[SPECIAL_NAN];
     seen[SPECIAL_MINUS] &= !seen[SPECIAL_NAN];
     bool special = seen[SPECIAL_NAN] | seen[SPECIAL_PLUS] | seen[SPECIAL_MINUS];
-    m = digits_magnitude(work, accumulator, DIGITS_ACCUMULATOR);
-    for (int k = 0; k < DIGITS_ACCUMULATOR; k++)
-        accumulator[k] = 0;
-    for (int k = m.low; k < m.high && !special; k++)
-        accumulator[k] = m.negative ? -work[k] : work[k];
+    m = digits_magnitude(accumulator, accumulator, DIGITS_ACCUMULATOR);
+    for (int k = m.low; k < m.high && (special || m.negative); k++)
+        accumulator[k] = special ? 0 : -accumulator[k];
 }
 
 #endif

@@ -127,7 +127,7 @@ PORTABLE unsigned finish_result(void *to, struct recipe recipe, const int64_t *s
     struct format format = format_of(recipe.term_type, recipe.reduction == RESULT_DOT);
     if (recipe.reduction == RESULT_SUM || recipe.reduction == RESULT_DOT) {
         if (recipe.type == TYPE_accumulator)
-            digits_accumulate((int64_t *)to, words, format, work);
+            digits_accumulate((int64_t *)to, words, format);
         else if (type_is_float(recipe.type))
             store_bits(to, recipe.type, round_sum(words, format, 1, recipe.type, work));
         else

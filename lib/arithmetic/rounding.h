@@ -118,9 +118,17 @@ PORTABLE_OUTLINE uint64_t round_variance(const int64_t *sum, int sum_count, cons
         digits_add_product(numerator, 32 * k, false, (uint64_t)work[k], n);
 
     m = digits_magnitude(work, sum, sum_count);
-    for (int j = m.low; j < m.high; j++)
-        for (int k = j; k < m.high; k++)
-            digits_add(numerator, 32 * (j + k) + (k > j), true, (uint64_t)work[j] * (uint64_t)work[k]);
+    for (int column = 2 * m.low; column < 2 * m.high - 1; column++) { /* of the sum's square */
+        uint64_t middle = column % 2 ? 0 : (uint64_t)work[column / 2] * (uint64_t)work[column / 2], low = 0,
+                 high = 0;
+        for (int j = column < m.low + m.high ? m.low : column - m.high + 1; 2 * j < column; j++) {
+            uint64_t product = (uint64_t)(uint32_t)work[j] * (uint32_t)work[column - j];
+            low += (uint32_t)product;
+            high += product >> 32;
+        }
+        numerator[column] -= (int64_t)(2 * low + (uint32_t)middle);
+        numerator[column + 1] -= (int64_t)(2 * high + (middle >> 32));
+    }
     return round_quotient(numerator, format, n, n - 1, type, numerator);
 }
 

@@ -47,8 +47,6 @@ static cudaops_status run_resident(const struct launcher *launcher, const struct
     return status;
 }
 
-static cudaops_status run(cudaops_context *ctx, const struct call *call);
-
 static cudaops_status run_in_scope(cudaops_context *ctx, const struct scope *scope, const struct call *call)
 {
     if (call->kernel->builtin == &builtins[BUILTIN_copy_u8] && call_can_queue(call))
@@ -66,8 +64,6 @@ static cudaops_status run_in_scope(cudaops_context *ctx, const struct scope *sco
     /* The host finishes a result sooner than one thread of the GPU does. */
     if (resident && (scope->queue || call->places[CUDAOPS_ROLE_RESULT] != PLACE_PINNED))
         return run_resident(&launcher, scope);
-    if (call->places[CUDAOPS_ROLE_RESULT] & PLACE_DEVICE)
-        return run_mirrored(ctx, call, 1U << CUDAOPS_ROLE_RESULT, run);
     return staging_run(&launcher, scope, call);
 }
 

@@ -16,8 +16,8 @@ enum {
 _Static_assert((int)STRATEGY_WARP_SHUFFLE == CUDAOPS_STRATEGY_WARP_SHUFFLE,
                "enum strategy follows cudaops_strategy");
 
-cudaops_status launcher_start(struct launcher *launcher, const struct scope *scope,
-                              const cudaops_context *ctx, const struct call *call)
+cudaops_status launcher_start(struct launcher *launcher, const struct scope *scope, cudaops_context *ctx,
+                              const struct call *call)
 {
     const struct builtin *builtin = call->kernel->builtin;
     cudaops_strategy strategy = ctx->shape.strategy;

@@ -8,15 +8,15 @@
 
 /* A call's kernel, ready to launch. */
 struct launcher {
-    const cudaops_context *ctx;
+    cudaops_context *ctx;
     const struct call *call;
     const struct entry *entry;
     unsigned multiprocessors;
     struct launch_shape shape; /* TUNED unless the stream's strategy applies to this kernel */
 };
 
-cudaops_status launcher_start(struct launcher *launcher, const struct scope *scope,
-                              const cudaops_context *ctx, const struct call *call);
+cudaops_status launcher_start(struct launcher *launcher, const struct scope *scope, cudaops_context *ctx,
+                              const struct call *call);
 /* The most elements that one launch may take. */
 size_t launcher_limit(const struct launcher *launcher);
 

@@ -1,5 +1,6 @@
 /* Which kind of memory each argument is in. */
 #include "allocations.h"
+#include "batch.h"
 #include "gpu/device.h"
 
 #include <errno.h>
@@ -82,6 +83,25 @@ static bool awaits_its_graph(const struct gpu_stream *queue, const struct argume
            errno == EFAULT;
 }
 
+/* A result is often a local variable, and CUDA takes 0.2 us to say that it does not know an address. */
+static bool is_on_our_stack(const struct argument *argument)
+{
+    static _Thread_local struct span stack;
+    pthread_attr_t attributes;
+    if (!stack.end) {
+        void *start = NULL;
+        size_t bytes = 1;
+        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+            pthread_attr_getstack(&attributes, &start, &bytes);
+            pthread_attr_destroy(&attributes);
+        }
+        stack = (struct span){(uintptr_t)start, (uintptr_t)start + bytes};
+    }
+    /* Only the part in use is certain to be stack; and a coroutine's frames are elsewhere. */
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0), address = (uintptr_t)argument->address;
+    return stack.start <= frame && frame < address && address < stack.end;
+}
+
 cudaops_status gpu_find_region(const struct argument *argument, const char *name, struct region *out)
 {
     return look_up(argument, name, true, out);
@@ -92,7 +112,11 @@ cudaops_status gpu_locate(const cudaops_context *ctx, struct call *call)
     for (size_t a = 0; a < call->argument_count; a++) {
         struct argument *argument = &call->arguments[a];
         struct region region = {.place = argument->place};
-        if (argument->count && !argument->place) {
+        /* Stack that the caller has registered with CUDA may matter to queued work. */
+        if (argument->count && !ctx->queue && parameter_of(call, a)->role == CUDAOPS_ROLE_RESULT &&
+            is_on_our_stack(argument)) {
+            region.place = PLACE_MALLOC;
+        } else if (argument->count && !argument->place) {
             TRY(look_up(argument, parameter_of(call, a)->name, false, &region));
             if (region.place == PLACE_MALLOC && awaits_its_graph(ctx->queue, argument))
                 region = (struct region){.place = PLACE_DEVICE, .gpu = ctx->gpu};

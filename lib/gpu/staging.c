@@ -97,11 +97,18 @@ cudaops_status staging_run(const struct launcher *launcher, const struct scope *
         length = (length < shortest ? shortest : length > longest ? longest : length) / 16 * 16;
     }
     staging.alone = call->n <= length;
+    /* The host finishes the results, unless one launch can store them all in device memory. */
+    const unsigned results = call->places[CUDAOPS_ROLE_RESULT];
+    if (results & PLACE_DEVICE && (!staging.alone || results & PLACE_MALLOC))
+        return run_mirrored(launcher->ctx, call, 1U << CUDAOPS_ROLE_RESULT, gpu_backend.run);
     /* Other streams do not follow the caller's; and the caller's own work on it may write the host's arrays.
      */
     if (!staging.alone || (staging.element_bytes && scope->queue && scope->queue->shared))
         TRY(scope_wait(scope));
-    TRY(slicer_run(call, length, threads, run_staged, &staging));
+    struct piece whole = {.count = call->n};
+    TRY(results & PLACE_DEVICE ? run_staged(call, &whole, &staging)
+                               : slicer_run(call, length, threads, run_staged, &staging));
+    *call->faults |= whole.faults;
     if (scope->queue)
         scope->queue->busy = false;
     return CUDAOPS_OK;

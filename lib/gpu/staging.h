@@ -17,7 +17,6 @@ static inline unsigned staging_threads(const cudaops_context *ctx)
     return ctx->cpu_threads < 16 ? ctx->cpu_threads : 16;
 }
 
-/* The results are in memory that the host can write. */
 cudaops_status staging_run(const struct launcher *launcher, const struct scope *scope,
                            const struct call *call);
 
