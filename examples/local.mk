@@ -3,7 +3,7 @@ SELF_CHECKING_EXAMPLES = examples/conjugate_gradient examples/exact_sum examples
 	examples/monte_carlo examples/sensors examples/tasks examples/vector_add
 check_PROGRAMS += $(SELF_CHECKING_EXAMPLES) examples/summary
 TESTS += $(SELF_CHECKING_EXAMPLES)
-EXTRA_DIST += examples/example.h
+EXTRA_DIST += examples/example.h examples/from_python.py
 
 examples_from_cxx_SOURCES = examples/from_cxx.cpp
 examples_conjugate_gradient_CPPFLAGS = $(AM_CPPFLAGS)

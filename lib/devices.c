@@ -31,10 +31,8 @@ cudaops_status cudaops_device_at(size_t index, cudaops_device *out)
         return fail_null("out");
     if (index >= count)
         return fail(INVALID, "index is %zu, but the device list ends at %zu", index, count - 1);
-    if (index < count - 1) {
-        gpu_describe((int)index, out);
-        return CUDAOPS_OK;
-    }
+    if (index < count - 1)
+        return gpu_describe((int)index, out);
     cudaops_context *cpu;
     TRY(cudaops_open("cpu", &cpu));
     host_platform.describe(cpu, out);

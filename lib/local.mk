@@ -47,7 +47,7 @@ lib_libinternal_la_CPPFLAGS += -DNVRTC_SONAME='"$(NVRTC_SONAME)"' -DCUDA_LIBRARY
 lib_libinternal_la_SOURCES += \
 	lib/gpu/backend.c lib/gpu/cache.c lib/gpu/cache.h lib/gpu/code.c lib/gpu/code.h lib/gpu/device.c \
 	lib/gpu/device.h lib/gpu/driver.c lib/gpu/driver.h lib/gpu/headers.h lib/gpu/launcher.c lib/gpu/launcher.h \
-	lib/gpu/locate.c lib/gpu/mailbox.c lib/gpu/mailbox.h lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h lib/gpu/packing.c lib/gpu/packing.h lib/gpu/ragged.c lib/gpu/ragged.h lib/gpu/rows.c lib/gpu/slot.c lib/gpu/slot.h \
+	lib/gpu/locate.c lib/gpu/mailbox.c lib/gpu/mailbox.h lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h lib/gpu/packing.c lib/gpu/packing.h lib/gpu/ragged.c lib/gpu/ragged.h lib/gpu/rows.c lib/gpu/scope.c lib/gpu/slot.c lib/gpu/slot.h \
 	lib/gpu/staging.c lib/gpu/staging.h lib/gpu/stream.c
 nodist_lib_libinternal_la_SOURCES = $(CUDA_IMAGES) cuda/headers.c
 else

@@ -49,8 +49,8 @@ cudaops_status cudaops_free(cudaops_context *ctx, void *p)
         return fail(INVALID,
                     "p is not from cudaops_alloc, or is freed already; free it with whatever allocated it");
     cudaops_status status = release(ctx, allocation, p);
-    if (status == CUDAOPS_ERROR_UNSUPPORTED)
-        allocations_restore(allocation); /* it can be freed once the capture ends */
+    if (status != CUDAOPS_OK)
+        allocations_restore(allocation); /* it can be freed later, as after a capture */
     else
         free(allocation);
     return status;

@@ -10,6 +10,7 @@ static _Thread_local struct workspace {
 } workspaces[WORKSPACE_USES];
 
 static pthread_key_t key;
+static int key_error;
 
 static void release(void *data)
 {
@@ -22,7 +23,7 @@ static void release(void *data)
 
 static void make_key(void)
 {
-    pthread_key_create(&key, release);
+    key_error = pthread_key_create(&key, release);
 }
 
 void *workspace_get(enum workspace_use use, size_t bytes)
@@ -32,7 +33,7 @@ void *workspace_get(enum workspace_use use, size_t bytes)
     if (bytes > workspace->bytes) {
         void *memory;
         pthread_once(&once, make_key);
-        if (pthread_setspecific(key, workspaces) != 0 || posix_memalign(&memory, 64, bytes) != 0)
+        if (key_error || pthread_setspecific(key, workspaces) != 0 || posix_memalign(&memory, 64, bytes) != 0)
             return NULL;
         free(workspace->memory);
         *workspace = (struct workspace){memory, bytes};

@@ -43,16 +43,21 @@ void skip(const char *why)
     _exit(EXIT_SKIPPED);
 }
 
-static void open_target(void)
+void skip_if_missing(cudaops_status opening)
 {
     const char *required = getenv("CUDAOPS_REQUIRE_GPU");
+    if (opening == CUDAOPS_ERROR_NO_DEVICE && !(required && *required && *required != '0'))
+        skip(cudaops_last_error());
+    OK(opening);
+}
+
+static void open_target(void)
+{
     if (current_target->isa)
         setenv("CUDAOPS_ISA", current_target->isa, 1);
     device = current_target->device;
-    cudaops_status status = device ? cudaops_open(device, &ctx) : CUDAOPS_OK;
-    if (status == CUDAOPS_ERROR_NO_DEVICE && !(required && *required && *required != '0'))
-        skip(cudaops_last_error());
-    OK(status);
+    if (device)
+        skip_if_missing(cudaops_open(device, &ctx));
 
     cudaops_device opened;
     if (current_target->isa && cudaops_device_of(ctx, &opened) == CUDAOPS_OK &&

@@ -13,6 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#undef fail /* Check has one, and so has the library */
+
 enum devices {
     ON_NONE = 1, /* once, with no context opened and CUDA not started */
     ON_CPU = 2,
@@ -44,6 +46,8 @@ void register_test(const char *name, unsigned devices, void (*run)(void));
     static void name(void)
 
 _Noreturn void skip(const char *why);
+/* Skips the test if opening a device gave NO_DEVICE, unless a GPU is required. */
+void skip_if_missing(cudaops_status opening);
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
@@ -88,6 +92,9 @@ cudaops_status run_both_ways(const cudaops_kernel *kernel, size_t n, size_t coun
 
 /* What `action` writes to standard error, until the test ends. */
 const char *stderr_of(void (*action)(void));
+
+/* Points XDG_CACHE_HOME at an empty folder, until the process ends. */
+const char *new_cache_home(void);
 
 /* Runs `action` in a child process, whose status is 0 if it returned in time and exited cleanly. */
 int start_child(void (*action)(void));

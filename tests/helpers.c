@@ -3,6 +3,7 @@
 
 #include "../tools/trial.h"
 
+#include <ftw.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -140,6 +141,29 @@ const char *stderr_of(void (*action)(void))
     HOLDS(pread(fileno(file), text, bytes, 0) == (ssize_t)bytes);
     fclose(file);
     return text;
+}
+
+static char home[] = "/tmp/cudaops-test-XXXXXX";
+static pid_t owner;
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
+{
+    (void)status, (void)type, (void)where;
+    return remove(path);
+}
+
+static void remove_home(void)
+{
+    if (getpid() == owner)
+        nftw(home, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *new_cache_home(void)
+{
+    HOLDS(mkdtemp(home) && setenv("XDG_CACHE_HOME", home, 1) == 0);
+    owner = getpid();
+    atexit(remove_home);
+    return home;
 }
 
 int start_child(void (*action)(void))

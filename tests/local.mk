@@ -7,9 +7,9 @@ AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' TEST_FLAGS='$(WARNING_FLAG
 	ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 \
 	TSAN_OPTIONS='allocator_may_return_null=1:suppressions=$(abs_srcdir)/tests/tsan.supp';
 
-TEST_SCRIPT_FILES = tests/command.sh tests/library.sh tests/manual.sh tests/mpi.sh
+TEST_SCRIPT_FILES = tests/command.sh tests/library.sh tests/manual.sh tests/mpi.sh tests/python.sh
 EXTRA_DIST += $(TEST_SCRIPT_FILES) tests/fuzz.c tests/fuzz-corpus tests/missing.sh tests/mpi_sums.c \
-	tests/oracle_prelude.h tests/tap.sh tests/tsan.supp
+	tests/oracle_prelude.h tests/python_guest.py tests/tap.sh tests/tsan.supp
 TESTS += $(TEST_SCRIPT_FILES)
 
 # A locale with a decimal comma. Its test is skipped if this cannot be made.
@@ -30,7 +30,8 @@ HARNESS = tests/libharness.la $(LDADD)
 
 SUITES = tests/sweep.test tests/sums.test tests/vectors.test tests/builtins.test tests/arguments.test \
 	tests/contexts.test tests/streams.test tests/process.test tests/cxx.test tests/language.test \
-	tests/maths.test tests/oracle.test tests/rows.test tests/batches.test
+	tests/maths.test tests/oracle.test tests/rows.test tests/batches.test tests/limits.test \
+	tests/failures.test tests/soak.test
 tests_arguments_test_LDADD = $(HARNESS)
 tests_builtins_test_LDADD = $(HARNESS)
 tests_contexts_test_LDADD = $(HARNESS)
@@ -44,7 +45,22 @@ tests_streams_test_LDADD = $(HARNESS)
 tests_sums_test_LDADD = $(HARNESS)
 tests_sweep_test_LDADD = $(HARNESS)
 tests_vectors_test_LDADD = $(HARNESS)
+tests_limits_test_LDADD = $(HARNESS)
 tests_cxx_test_SOURCES = tests/cxx.cpp
+
+# The library's calls of these go through tests/injection.c.
+WRAPPED = calloc free malloc newlocale open_memstream posix_memalign pthread_create pthread_setspecific \
+	reallocarray scandirat strndup tsearch
+tests_failures_test_SOURCES = tests/failures.c tests/injection.c tests/injection.h
+tests_failures_test_CPPFLAGS = $(INTERNAL_CPPFLAGS)
+tests_failures_test_LDFLAGS = $(WRAPPED:%=-Wl,--wrap=%)
+tests_failures_test_LDADD = tests/libharness.la lib/libinternal.la
+
+# These two watch the GPU's free memory, so each runs alone.
+tests/soak.log: $(filter-out tests/soak.log tests/footprint.log,$(TEST_LOGS))
+tests/footprint.log: $(filter-out tests/footprint.log,$(TEST_LOGS))
+tests_soak_test_CPPFLAGS = $(AM_CPPFLAGS)
+tests_soak_test_LDADD = $(HARNESS)
 
 if CUDA
 SUITES += tests/footprint.test tests/foreign.test tests/guest.test tests/nvrtc.test
@@ -52,7 +68,10 @@ tests_nvrtc_test_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 tests_nvrtc_test_LDADD = tests/libharness.la lib/libinternal.la
 tests_foreign_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
 tests_footprint_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
-tests/footprint.log: $(filter-out tests/footprint.log,$(TEST_LOGS))
+WRAPPED += dlsym
+tests_failures_test_SOURCES += tests/failures_cuda.c
+tests_soak_test_CPPFLAGS += -DWITH_CUDA_RUNTIME
+tests_soak_test_LDADD += $(CUDA_RUNTIME_LIBS)
 tests_guest_test_SOURCES = tests/guest.c tests/with_cuda.h cuda/test_kernels.cu cuda/test_kernels.h
 nodist_EXTRA_tests_guest_test_SOURCES = link-as.cpp
 tests_guest_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)

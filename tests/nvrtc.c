@@ -6,7 +6,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <limits.h>
 #include <pthread.h>
 #include <sys/resource.h>
@@ -14,27 +13,13 @@
 #include <unistd.h>
 
 enum { ARCHITECTURE = 80 };
-static char home[] = "/tmp/cudaops-test-XXXXXX", folder[PATH_MAX];
-static pid_t owner;
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
-{
-    (void)status, (void)type, (void)where;
-    return remove(path);
-}
-
-static void remove_home(void)
-{
-    if (getpid() == owner)
-        nftw(home, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-}
+static const char *home;
+static char folder[PATH_MAX];
 
 static void use_empty_cache(void)
 {
-    HOLDS(mkdtemp(home) && setenv("XDG_CACHE_HOME", home, 1) == 0);
+    home = new_cache_home();
     snprintf(folder, sizeof folder, "%s/cudaops", home);
-    owner = getpid();
-    atexit(remove_home);
 }
 
 /* Returns how many there are, with the path of one and the bytes of all. */

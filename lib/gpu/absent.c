@@ -14,7 +14,10 @@ int gpu_count(void)
     return 0;
 }
 
-void gpu_describe(int gpu, cudaops_device *out) {}
+cudaops_status gpu_describe(int gpu, cudaops_device *out)
+{
+    return fail_absent();
+}
 
 cudaops_status gpu_open(int gpu, const struct platform **out)
 {

@@ -13,13 +13,15 @@
  * holds; the next call sees that, and makes another. */
 struct device {
     int gpu;
+    CUdevice handle;
     CUcontext context;
     unsigned long long context_id;
     CUdeviceptr marker; /* a byte to write, when only being queued matters */
     CUmemoryPool pool;  /* NULL if the GPU has no stream-ordered allocator */
     cudaops_device description;
-    int shared_bytes;    /* the most that a block may have */
-    bool shares_managed; /* the host may touch managed memory while a kernel runs */
+    int shared_bytes;   /* the most that a block may have */
+    int shares_managed; /* the host may touch managed memory while a kernel runs */
+    int has_pools;
 
     pthread_mutex_t slots_mutex;
     struct slot *free_slots;
@@ -32,6 +34,12 @@ struct device {
 
     struct device *replaced;
 };
+
+/* The GPU's present one, made if need be. */
+cudaops_status device_find(int gpu, struct device **out);
+bool device_is_alive(const struct device *device);
+/* Of a context that gpu_open has readied. */
+void device_describe(const cudaops_context *ctx, cudaops_device *out);
 
 /* What a stream context holds. */
 struct gpu_stream {

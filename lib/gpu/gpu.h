@@ -5,7 +5,7 @@
 #include "call.h"
 
 int gpu_count(void);
-void gpu_describe(int gpu, cudaops_device *out);
+cudaops_status gpu_describe(int gpu, cudaops_device *out);
 /* Readies the GPU for work, or says why it cannot be used. */
 cudaops_status gpu_open(int gpu, const struct platform **out);
 /* True in the child of a process that had started CUDA, which does not survive a fork. */

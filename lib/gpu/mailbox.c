@@ -29,10 +29,13 @@ static cudaops_status await(const struct slot *slot, CUstream stream, const _Ato
         int64_t now = clock_nanoseconds();
         start = start ? start : now;
         if (now - start > POLL_NANOSECONDS) {
-            TRY(cuda_check(driver.cuStreamSynchronize(stream), "run a kernel"));
+            /* A letter that came must be read, or the next tally would be counted from an old total. */
+            CUresult result = driver.cuStreamSynchronize(stream);
             if ((uint16_t)*box != slot->tag)
-                return fail(DEVICE,
-                            "a kernel ended without its result; was the device reset during the call?");
+                return result != CUDA_SUCCESS
+                           ? driver_failure(result, "run a kernel")
+                           : fail(DEVICE,
+                                  "a kernel ended without its result; was the device reset during the call?");
         } else if (now - start > YIELD_NANOSECONDS) {
             sched_yield();
         }

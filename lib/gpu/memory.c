@@ -35,12 +35,10 @@ static cudaops_status allocate_managed(size_t bytes, CUdeviceptr *out)
 static cudaops_status allocate(const struct scope *scope, cudaops_memory kind, size_t bytes, void **out)
 {
     TRY(scope_forbid_capture(scope, "cudaops_alloc"));
-    cudaops_device limits = {0};
+    cudaops_device limits = scope->device->description;
     if (bytes > (size_t)1 << 30) { /* the driver is slow to refuse */
         if (kind == CUDAOPS_MEMORY_PINNED)
             host_platform.describe(&(cudaops_context){.host_backend = &cpu_backend}, &limits);
-        else
-            gpu_describe(scope->device->gpu, &limits);
         if (bytes > limits.memory_bytes)
             return fail(NO_MEMORY, "%zu bytes is more than all the memory of %s; ask for less", bytes,
                         limits.id);
@@ -78,8 +76,8 @@ static cudaops_status release(const struct scope *scope, cudaops_memory kind, vo
     TRY(scope_wait(scope));
     if (kind == CUDAOPS_MEMORY_DEVICE) {
         TRY(device_release(scope, (uintptr_t)p));
-        return cuda_check(driver.cuStreamSynchronize(scope->stream),
-                          "free memory"); /* which trims the pool */
+        driver.cuStreamSynchronize(scope->stream); /* which only trims the pool */
+        return CUDAOPS_OK;
     }
     return cuda_check(kind == CUDAOPS_MEMORY_PINNED ? driver.cuMemFreeHost(p)
                                                     : driver.cuMemFree((uintptr_t)p),

@@ -13,9 +13,6 @@
 #include <stdlib.h>
 
 /* clang-format off */
-#define NVRTC_FUNCTIONS(X) \
-    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) \
-    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
 #define FUNCTION_POINTER(name) __typeof__(name) *name;
 #define RESOLVE(name) && (*(void **)&nvrtc.name = dlsym(library, #name))
 /* clang-format on */

@@ -6,6 +6,12 @@
 
 #define NVRTC_KERNEL_NAME "user"
 
+/* clang-format off */
+#define NVRTC_FUNCTIONS(X) \
+    X(nvrtcVersion) X(nvrtcGetErrorString) X(nvrtcCreateProgram) X(nvrtcDestroyProgram) X(nvrtcCompileProgram) \
+    X(nvrtcGetProgramLogSize) X(nvrtcGetProgramLog) X(nvrtcGetCUBINSize) X(nvrtcGetCUBIN)
+/* clang-format on */
+
 /* Loads NVRTC on first need. */
 bool nvrtc_available(void);
 /* The text that NVRTC is given, to be freed; NULL if memory has run out. */

@@ -52,6 +52,7 @@ cudaops_status slot_take(struct device *device, struct slot **out)
         TRY(create(device, &slot));
     atomic_store_explicit(&slot->holders, 1, memory_order_relaxed);
     atomic_store_explicit(&slot->desk->queued_fault, 0, memory_order_relaxed);
+    atomic_store_explicit(&slot->desk->fault, 0, memory_order_relaxed);
     *out = slot;
     return CUDAOPS_OK;
 }
@@ -112,7 +113,10 @@ cudaops_status slot_return_later(const struct scope *scope, struct slot *slot)
 {
     slot->next = scope->queue->borrowed;
     scope->queue->borrowed = slot;
-    return cuda_check(driver.cuEventRecord(slot->done, scope->stream), "record an event");
+    CUresult result = driver.cuEventRecord(slot->done, scope->stream);
+    if (result != CUDA_SUCCESS) /* the event would say at once that the stage is free */
+        driver.cuStreamSynchronize(scope->stream);
+    return cuda_check(result, "record an event");
 }
 
 static void release_for_graph(void *slot)

@@ -3,11 +3,6 @@
 
 #include <stdlib.h>
 
-static void describe(const cudaops_context *ctx, cudaops_device *out)
-{
-    gpu_describe(ctx->gpu, out);
-}
-
 static cudaops_status inspect(const struct device *device, CUstream native, struct gpu_stream *queue)
 {
     CUcontext owner;
@@ -77,7 +72,8 @@ static cudaops_status close_stream(cudaops_context *stream)
     /* The caller's own stream may be closed during its capture, if nothing else is outstanding. */
     if (status == CUDAOPS_ERROR_UNSUPPORTED && !queue->busy && queue->native != queue->slot->stream)
         status = CUDAOPS_OK;
-    if (status == CUDAOPS_OK) {
+    /* CUDA reports a fault either once or for ever, and there will be no later chance to wait. */
+    if (status == CUDAOPS_OK || wait_for(stream, &faults) == CUDAOPS_OK) {
         slot_return_all(queue);
         slot_release(queue->slot);
     }
@@ -106,8 +102,13 @@ static cudaops_status time_from(cudaops_context *ctx, void *start, double *secon
 {
     struct scope scope;
     CUevent end;
-    TRY(scope_enter(&scope, ctx));
-    cudaops_status status = record(&scope, &end);
+    cudaops_status status = scope_enter(&scope, ctx);
+    if (status != CUDAOPS_OK) {
+        if (device_is_alive(ctx->queue->device))
+            driver.cuEventDestroy(start);
+        return status;
+    }
+    status = record(&scope, &end);
     if (status == CUDAOPS_OK) {
         float milliseconds = 0;
         CUresult result = driver.cuEventSynchronize(end);
@@ -149,7 +150,7 @@ static cudaops_status span(cudaops_context *stream, double *seconds)
 
 const struct platform gpu_platform = {
     .backend = &gpu_backend,
-    .describe = describe,
+    .describe = device_describe,
     .allocate = gpu_allocate,
     .release = gpu_release,
     .open_stream = open_stream,

@@ -1,0 +1,171 @@
+/* The same on the GPU, where the library finds CUDA's functions with dlsym and is given wrappers. */
+#include "injection.h"
+#include "with_cuda.h"
+
+#include "gpu/nvrtc.h"
+#include "gpu/slot.h"
+
+#include <nvrtc.h>
+#include <unistd.h>
+
+/* Every function takes at most eleven integers or pointers, and returns 0 for success. */
+/* clang-format off */
+#define PARAMETERS void *a, void *b, void *c, void *d, void *e, void *f, void *g, void *h, void *i, void *j, void *k
+#define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k
+/* clang-format on */
+typedef int any_function(PARAMETERS);
+
+static bool is_among(const char *name, const char *names)
+{
+    char word[64];
+    snprintf(word, sizeof word, " %s ", name);
+    return strstr(names, word);
+}
+
+static int intercept(const char *name, any_function *real, PARAMETERS)
+{
+    /* CUDA itself never recovers from a failed start. */
+    const bool fails = !is_among(name, " cuInit cuDriverGetVersion cuGetErrorString ") && fails_now();
+    const bool releases =
+        is_among(name, " cuMemFree cuMemFreeHost cuMemFreeAsync cuMemPoolDestroy cuStreamDestroy "
+                       "cuEventDestroy cuModuleUnload ");
+    /* These report a fault of earlier work once they have done their own. */
+    const bool late =
+        is_among(name, " cuStreamSynchronize cuEventSynchronize cuCtxPopCurrent cuUserObjectRelease "
+                       "cuThreadExchangeStreamCaptureMode ");
+    if (releases || is_among(name, " nvrtcDestroyProgram "))
+        note_released(releases ? a : *(void **)a);
+    if (is_among(name, " cuDevicePrimaryCtxRelease "))
+        note_released(&driver);
+
+    const int result = !fails || late ? real(ARGUMENTS) : 0;
+    if (fails)
+        return *name == 'n'            ? NVRTC_ERROR_INTERNAL_ERROR
+               : strstr(name, "Alloc") ? CUDA_ERROR_OUT_OF_MEMORY
+                                       : CUDA_ERROR_UNKNOWN;
+    if (!result &&
+        is_among(name, " cuMemAlloc cuMemAllocManaged cuMemAllocFromPoolAsync cuMemHostAlloc cuMemPoolCreate "
+                       "cuStreamCreate cuEventCreate cuModuleLoadData nvrtcCreateProgram "))
+        note_acquired(*(void **)a);
+    if (!result && is_among(name, " cuDevicePrimaryCtxRetain "))
+        note_acquired(&driver);
+    return result;
+}
+
+/* clang-format off */
+#define WRAPPER(name) \
+    static any_function *real_##name; \
+    static int wrapped_##name(PARAMETERS) { return intercept(#name, real_##name, ARGUMENTS); }
+DRIVER_FUNCTIONS(WRAPPER) NVRTC_FUNCTIONS(WRAPPER)
+
+#define EXPORTED(name) #name
+#define ROW(name) {EXPORTED(name), &real_##name, wrapped_##name},
+static const struct { const char *symbol; any_function **real, *wrapper; } functions[] = {DRIVER_FUNCTIONS(ROW) NVRTC_FUNCTIONS(ROW)};
+/* clang-format on */
+
+// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+void *__real_dlsym(void *library, const char *symbol);
+void *__wrap_dlsym(void *library, const char *symbol);
+void *__wrap_dlsym(void *library, const char *symbol)
+{
+    void *found = __real_dlsym(library, symbol);
+    for (size_t k = 0; found && k < COUNT_OF(functions); k++)
+        if (strcmp(symbol, functions[k].symbol) == 0 &&
+            !is_among(symbol, " nvrtcGetErrorString nvrtcVersion ")) {
+            memcpy(functions[k].real, &found, sizeof found);
+            memcpy(&found, &functions[k].wrapper, sizeof found);
+        }
+    return found;
+}
+// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+
+static cudaops_status sum_after_slow_work(cudaops_context *slow, double *x, size_t n, double *total)
+{
+    cudaops_status status = cudaops_sum(slow, n, x, x + n);
+    return status != CUDAOPS_OK ? status : cudaops_sum(ctx, n, x, total);
+}
+
+static void wait_longer_than_polling_does(double *x, size_t n)
+{
+    cudaops_context *slow;
+    double total = 0;
+    PERSISTS(cudaops_stream_wrap(ctx, CU_STREAM_PER_THREAD, &slow));
+    OK(cudaops_set_launch(slow, CUDAOPS_STRATEGY_SERIAL, 1, 1));
+    PERSISTS(sum_after_slow_work(slow, x, n, &total));
+    SAME(total, n);
+    OK(cudaops_sum(ctx, n, x, &total));
+    SAME(total, n);
+    PERSISTS(cudaops_span_start(slow));
+    OK(cudaops_close(slow));
+}
+
+static void capture_a_sum(double *x, size_t n)
+{
+    cudaops_context *stream;
+    CUgraph graph;
+    CUgraphExec executable;
+    double total;
+    PERSISTS(cudaops_stream_acquire(ctx, &stream));
+    CUstream native = cudaops_stream_native(stream);
+    DRIVER(cuStreamBeginCapture_v2, native, CU_STREAM_CAPTURE_MODE_GLOBAL);
+    PERSISTS(cudaops_sum(stream, n - 1, x, x + n));
+    DRIVER(cuStreamEndCapture, native, &graph);
+    DRIVER(cuGraphInstantiateWithFlags, &executable, graph, 0);
+    DRIVER(cuGraphLaunch, executable, native);
+    PERSISTS(cudaops_copy(stream, &total, x + n, sizeof total));
+    SAME(total, n - 1);
+    OK(cudaops_wait(stream));
+    DRIVER(cuGraphExecDestroy, executable);
+    DRIVER(cuGraphDestroy, graph);
+    OK(cudaops_close(stream));
+    usleep(300000); /* CUDA gives back a graph's slots from a thread of its own */
+}
+
+/* How many slots are pooled depends on the threads' timing, so those are not counted as held. */
+static void forget_pooled_slots(void)
+{
+    struct device *gpu;
+    OK(device_find(0, &gpu));
+    pthread_mutex_lock(&gpu->slots_mutex);
+    for (const struct slot *slot = gpu->free_slots; slot; slot = slot->next) {
+        const void *parts[] = {slot,
+                               slot->stream,
+                               slot->desk,
+                               slot->stage,
+                               slot->done,
+                               (void *)slot->scratch,
+                               (void *)slot->ragged_scratch};
+        for (size_t k = 0; k < COUNT_OF(parts); k++)
+            note_released(parts[k]);
+    }
+    pthread_mutex_unlock(&gpu->slots_mutex);
+}
+
+static void use_the_gpu(void)
+{
+    enum { N = 100000 };
+    cudaops_context *cpu;
+    CUcontext current;
+    double total;
+    skip_if_missing(driver_start());
+    use_everything();
+
+    double *x = ON_DEVICE(double, N + 1, NULL);
+    OK(cudaops_fill(ctx, N, 1.0, x));
+    wait_longer_than_polling_does(x, N);
+    capture_a_sum(x, N);
+    OK(cudaops_open("cpu", &cpu));
+    PERSISTS(
+        cudaops_run(cpu, builtin("sum_f64"), N / 2, CUDAOPS_ARGS(CUDAOPS_STRIDED(x, 2 * sizeof *x), x + N)));
+    OK(cudaops_copy(ctx, &total, x + N, sizeof total));
+    SAME(total, N / 2.0);
+    OK(cudaops_close(cpu));
+    HOLDS(driver.cuCtxGetCurrent(&current) == CUDA_SUCCESS && !current);
+    forget_pooled_slots();
+}
+
+TEST(each_cuda_call_fails_in_turn, ON_NONE)
+{
+    device = "cuda";
+    survives_failures(use_the_gpu);
+}

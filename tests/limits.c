@@ -1,0 +1,111 @@
+/* What is too large is refused at once: these run with little memory and processor time to spare. */
+#include "harness.h"
+
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { SPARE_BYTES = 256 << 20, SPARE_SECONDS = 3, TEXT_BYTES = 8 << 20 };
+static const size_t too_many[] = {((size_t)1 << 20 << 20) + 1, SIZE_MAX / 2, SIZE_MAX};
+
+static void cap(int resource, rlim_t limit)
+{
+    struct rlimit caps;
+    HOLDS(getrlimit(resource, &caps) == 0);
+    caps.rlim_cur = limit;
+    HOLDS(setrlimit(resource, &caps) == 0);
+}
+
+static void impose_caps(void)
+{
+    char line[256];
+    rlim_t kilobytes = 0;
+    on_gpu(); /* starts CUDA, if the context will */
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        kilobytes = strncmp(line, "VmData:", 7) == 0 ? strtoull(line + 7, NULL, 10) : kilobytes;
+    HOLDS(kilobytes && fclose(status) == 0);
+    cap(RLIMIT_DATA, kilobytes * 1024 + SPARE_BYTES);
+    cap(RLIMIT_CPU, (rlim_t)(clock() / CLOCKS_PER_SEC) + SPARE_SECONDS);
+}
+
+static cudaops_status never_runs(cudaops_context *stream, size_t index, void *user)
+{
+    ck_abort_msg("%p %zu %p", (void *)stream, index, user);
+}
+
+TEST(oversized_counts, ON_ALL)
+{
+    float *x = ON_DEVICE(float, 4, NULL), total = 7;
+    impose_caps();
+    for (size_t k = 0; k < COUNT_OF(too_many); k++) {
+        INVALID(cudaops_sum(ctx, too_many[k], x, &total), "limit");
+        INVALID(cudaops_copy(ctx, &total, x, too_many[k]), "limit");
+        INVALID(cudaops_run(ctx, builtin("sum_f32"), 4, too_many[k], (cudaops_arg[1]){{0}}), "count");
+        INVALID(cudaops_run_segments(ctx, builtin("sum_f32"), 0, too_many[k], CUDAOPS_ARG(NULL),
+                                     CUDAOPS_ARGS(x, &total)),
+                "limit");
+        for (int kind = 0; kind < MEMORY_MALLOC; kind++)
+            HOLDS(!cudaops_alloc(ctx, (cudaops_memory)kind, too_many[k], 8) &&
+                  strstr(cudaops_last_error(), "ask for less"));
+    }
+    INVALID(cudaops_fanout(ctx, SIZE_MAX, 0, never_runs, NULL), "limit");
+    if (on_gpu())
+        INVALID(cudaops_sum(ctx, too_many[0] - 1, x, &total), "allocation ends");
+    SAME(total, 7);
+    OK(cudaops_sum(ctx, 4, x, &total));
+    SAME(total, 0);
+}
+
+TEST(oversized_batches, ON_ALL)
+{
+    enum { TASKS = 200000 };
+    size_t *lengths = ON_HOST(size_t, TASKS);
+    cudaops_arg *args = ON_HOST(cudaops_arg, 2UL * TASKS);
+    float x[4] = {0}, value = 1;
+    for (size_t task = 0; task < TASKS; task++) {
+        lengths[task] = too_many[0] / (TASKS - 1);
+        args[2 * task] = CUDAOPS_ARG(&value);
+        args[2 * task + 1] = CUDAOPS_ARG(x);
+    }
+    impose_caps();
+    for (size_t k = 0; k < COUNT_OF(too_many); k++) {
+        INVALID(cudaops_run_batch(ctx, builtin("fill_f32"), too_many[k], lengths, 2, args), "limit");
+        INVALID(cudaops_run_batch(ctx, builtin("fill_f32"), 1, &too_many[k], 2, args), "limit");
+    }
+    INVALID(cudaops_run_batch(ctx, builtin("fill_f32"), TASKS, lengths, 2, args), "limit");
+    /* Within the limit, but comparing each pair of them would take minutes. */
+    INVALID(cudaops_run_batch(ctx, builtin("fill_f32"), TASKS / 2, lengths, 2, args), "overlaps");
+    SAME(x[0], 0);
+}
+
+/* `start`, and then the pattern with a rising number in it, up to about `bytes`. */
+static const char *repeated(char *text, const char *start, const char *before, const char *after,
+                            size_t bytes)
+{
+    size_t length = (size_t)sprintf(text, "%s", start);
+    for (int number = 0; length + 64 < bytes; number++)
+        length += (size_t)sprintf(text + length, "%s%d%s", before, number, after);
+    return text;
+}
+
+TEST(oversized_kernels, ON_CPU)
+{
+    static const char *const bodies[][3] = {{"x = x", " + ", ""},
+                                            {"x = ", "(", " + "},
+                                            {"x = ", "x ? ", " : "},
+                                            {"", "int a", " = 1;"},
+                                            {"x = ", "pow(", ", "}};
+    char *text = ON_HOST(char, TEXT_BYTES);
+    cudaops_kernel *kernel = NULL;
+    impose_caps();
+    for (size_t bytes = 1 << 20; bytes <= TEXT_BYTES; bytes *= 8) {
+        for (size_t k = 0; k < COUNT_OF(bodies); k++)
+            GIVES(cudaops_compile("float x[]",
+                                  repeated(text, bodies[k][0], bodies[k][1], bodies[k][2], bytes), &kernel),
+                  CUDAOPS_ERROR_COMPILE, "limit");
+        GIVES(cudaops_compile(repeated(text, "float x[]", ", float a", "", bytes), "x = 1", &kernel),
+              CUDAOPS_ERROR_COMPILE, "limit");
+    }
+    HOLDS(!kernel);
+}
