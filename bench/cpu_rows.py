@@ -1,14 +1,11 @@
 """The CPU back end beside NumPy and numexpr."""
 
-import json
 import math
-import subprocess
-import timeit
 from typing import Any
 
 import numpy as np
 
-from harness import Device, Timing, pareto_offsets, print_row, race, require, timing_of
+from harness import Device, pareto_offsets, print_row, race, require
 
 N = 1 << 25
 TYPES: dict[str, Any] = {"f32": np.float32, "f64": np.float64, "i32": np.int32, "i64": np.int64}
@@ -82,41 +79,3 @@ def segments(device: Device) -> None:
     for suffix in ("f32", "f64"):
         for length in (4, 16, 0, 64, 256, 4096, 1 << 23):
             segment_sums(device, suffix, length)
-
-
-# NumPy's quickest spelling of each built-in.
-STATEMENTS = {
-    "add": "add(x, y, z)",
-    "sub": "subtract(x, y, z)",
-    "mul": "multiply(x, y, z)",
-    "scale": "multiply(x, a, z)",
-    "axpy": "add(multiply(x, a, z), y, z)",
-    "fill": "z.fill(1)",
-    "iota": "arange(1, 17, 1, x.dtype)",
-    "sin": "sin(x, z)",
-    "sum": "add.reduce(x)",
-    "accumulate": "add.reduce(x)",
-    "sum_cubes": "multiply(x, x, z).dot(x)",
-    "accumulate_dot": "x.dot(y)",
-    "dot": "x.dot(y)",
-    "min": "minimum.reduce(x)",
-    "max": "maximum.reduce(x)",
-    "argmin": "x.argmin()",
-    "argmax": "x.argmax()",
-    "summarize": "x.mean(), x.var(ddof=1), x.min(), x.max()",
-}
-
-
-def tiny_arrays(device: Device) -> None:
-    """Ours is timed from C, where its users are: a ctypes call alone takes longer."""
-    command = [str(device.build / "tools" / "cudaops"), "bench", "--device", "cpu", "--size", "16", "--json"]
-    worst: dict[str, tuple[float, str, Timing, Timing]] = {}
-    for result in json.loads(subprocess.check_output(command))["results"]:
-        family, suffix = result["name"].rsplit("_", 1)
-        x = np.arange(16, dtype=TYPES[suffix])
-        names = {**vars(np), "x": x, "y": x.copy(), "z": x.copy(), "a": np.array(2, x.dtype)}
-        theirs = timing_of([t / 2000 for t in timeit.repeat(STATEMENTS[family], number=2000, globals=names)])
-        entry = (theirs.median / result["seconds"], result["name"], Timing(result["seconds"], 0), theirs)
-        worst[family] = min(entry, worst.get(family, entry))
-    for _, name, ours, theirs in worst.values():
-        print_row(14, f"16 elements, worst type: {name}", ours, "NumPy", theirs, 3)

@@ -1,9 +1,10 @@
 """What the Python benchmarks share: the library through ctypes, timing, and the rows that they print."""
 
 import ctypes
+import itertools
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,6 +45,13 @@ class Device:
         else:
             self.check(self.library.cudaops_compile(text.encode(), body.encode(), ctypes.byref(out)))
         return out
+
+    def builtin_names(self) -> Iterator[str]:
+        self.library.cudaops_builtin_name.restype = ctypes.c_char_p
+        for index in itertools.count():
+            if not (name := self.library.cudaops_builtin_name(ctypes.c_size_t(index))):
+                return
+            yield name.decode()
 
     def bind(self, function: str, *head: object, addresses: Sequence[int], tasks: int = 1) -> Call:
         """A call of cudaops_run or its kin, ready to repeat. Integers in `head` are size_t."""

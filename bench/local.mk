@@ -1,6 +1,6 @@
 # `make bench` runs every row beside its peers; ROWS='1 3' picks some. CCCL may name newer CUB and Thrust headers.
 # `make bench-wide` runs every built-in over sizes, memory and data, and leaves bench/wide.txt and bench/wide.svg.
-EXTRA_DIST += bench/cpu_rows.py bench/gpu_rows.py bench/harness.py bench/peers.py bench/wide.py
+EXTRA_DIST += bench/cpu_builtins.py bench/cpu_rows.py bench/gpu_rows.py bench/harness.py bench/peers.py bench/wide.py
 CLEANFILES += bench/wide.txt bench/wide.svg
 PYTHON = python3
 

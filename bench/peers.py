@@ -16,24 +16,25 @@ ROWS = (
     (10, "cpu", "cpu_rows", "segments"),
     (13, "cpu", "cpu_rows", "large_arrays"),
     (14, "cpu", "cpu_rows", "user_kernels"),
-    (14, "cpu", "cpu_rows", "tiny_arrays"),
+    (14, "cpu", "cpu_builtins", "tiny_arrays"),
+    ("wide", "cpu", "cpu_builtins", "wide"),
 )
 
 
-def main(build: Path, chosen: list[int]) -> None:
+def main(build: Path, chosen: list[str]) -> None:
     for row, device_name, module, function in ROWS:
-        if chosen and row not in chosen:
+        if str(row) not in chosen and (chosen or row == "wide"):
             continue
         try:
             device = Device(build, device_name)
         except RuntimeError as error:
-            print(f"{row:2}  skipped: {error}")
+            print(f"{row:2}  skipped: {error}", file=sys.stderr)
             continue
         try:
             getattr(importlib.import_module(module), function)(device)
         except ModuleNotFoundError as error:
-            print(f"{row:2}  skipped: {error}")
+            print(f"{row:2}  skipped: {error}", file=sys.stderr)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), [int(word) for word in sys.argv[2:]])
+    main(Path(sys.argv[1]), sys.argv[2:])

@@ -154,12 +154,6 @@ struct Array {
     {
         move_vectors(index, count, threads, Store());
     }
-    DEVICE void prefetch(uint64_t index, unsigned threads)
-    {
-        if (read && stride == sizeof(T))
-            move_vectors(index, Plan::unroll, threads,
-                         [](Pack &, uint64_t from) { asm volatile("prefetch.global.L2 [%0];" ::"l"(from)); });
-    }
     DEVICE void load_one(uint64_t index, int slot)
     {
         Load()((*this)[slot], address + index * stride);

@@ -55,13 +55,8 @@ DEVICE void walk(Body &body, uint64_t count, uint64_t first, Share share, Prepar
         const int mine = static_cast<int>((here + Plan::threads - 1 - rank) / Plan::threads);
         const uint64_t index = head + (start + rank) * Plan::lanes;
         body.each_array([&](auto &array) { array.load(index, mine, Plan::threads); });
-        if (!prepared) {
-            // In a pass of two or three tiles, memory would otherwise idle between them.
-            if (Body::words && share.blocks > 1 && start + step + tile_packs <= packs)
-                body.each_array(
-                    [&](auto &array) { array.prefetch(index + step * Plan::lanes, Plan::threads); });
+        if (!prepared)
             prepare();
-        }
         prepared = true;
         bool direct = false;
         body.each_reducer([&](auto &reducer) { direct |= reducer.wants_direct(); });

@@ -107,6 +107,9 @@ static void capture_a_sum(double *x, size_t n)
     double total;
     PERSISTS(cudaops_stream_acquire(ctx, &stream));
     CUstream native = cudaops_stream_native(stream);
+    CUcontext context;
+    DRIVER(cuStreamGetCtx, native, &context);
+    DRIVER(cuCtxPushCurrent_v2, context);
     DRIVER(cuStreamBeginCapture_v2, native, CU_STREAM_CAPTURE_MODE_GLOBAL);
     PERSISTS(cudaops_sum(stream, n - 1, x, x + n));
     DRIVER(cuStreamEndCapture, native, &graph);
@@ -117,6 +120,7 @@ static void capture_a_sum(double *x, size_t n)
     OK(cudaops_wait(stream));
     DRIVER(cuGraphExecDestroy, executable);
     DRIVER(cuGraphDestroy, graph);
+    DRIVER(cuCtxPopCurrent_v2, &context);
     OK(cudaops_close(stream));
     usleep(300000); /* CUDA gives back a graph's slots from a thread of its own */
 }

@@ -1,0 +1,115 @@
+"""Every built-in on the CPU beside NumPy: on 16 elements, and over sizes and kinds of data."""
+
+import json
+import subprocess
+import timeit
+from typing import Any
+
+import numpy as np
+
+from cpu_rows import TYPES
+from harness import Device, Timing, print_row, race, require, timing_of
+
+# NumPy's quickest spelling of each built-in.
+STATEMENTS = {
+    "add": "add(x, y, z)",
+    "sub": "subtract(x, y, z)",
+    "mul": "multiply(x, y, z)",
+    "scale": "multiply(x, a, z)",
+    "axpy": "add(multiply(x, a, z), y, z)",
+    "fill": "z.fill(1)",
+    "iota": "arange(1, end, 1, x.dtype)",
+    "sin": "sin(x, z)",
+    "sum": "add.reduce(x)",
+    "accumulate": "add.reduce(x)",
+    "sum_cubes": "multiply(x, x, z).dot(x)",
+    "accumulate_dot": "x.dot(y)",
+    "dot": "x.dot(y)",
+    "min": "minimum.reduce(x)",
+    "max": "maximum.reduce(x)",
+    "argmin": "x.argmin()",
+    "argmax": "x.argmax()",
+    "summarize": "x.mean(), x.var(ddof=1), x.min(), x.max()",
+}
+
+
+def names_for(x: Any) -> dict[str, Any]:
+    return {**vars(np), "x": x, "y": x[::-1].copy(), "z": x.copy(), "a": np.array(2, x.dtype), "end": len(x) + 1}
+
+
+def tiny_arrays(device: Device) -> None:
+    """Ours is timed from C, where its users are: a ctypes call alone takes longer."""
+    command = [str(device.build / "tools" / "cudaops"), "bench", "--device", "cpu", "--size", "16", "--json"]
+    worst: dict[str, tuple[float, str, Timing, Timing]] = {}
+    for result in json.loads(subprocess.check_output(command))["results"]:
+        family, suffix = result["name"].rsplit("_", 1)
+        names = names_for(np.arange(16, dtype=TYPES[suffix]))
+        theirs = timing_of([t / 2000 for t in timeit.repeat(STATEMENTS[family], number=2000, globals=names)])
+        entry = (theirs.median / result["seconds"], result["name"], Timing(result["seconds"], 0), theirs)
+        worst[family] = min(entry, worst.get(family, entry))
+    for _, name, ours, theirs in worst.values():
+        print_row(14, f"16 elements, worst type: {name}", ours, "NumPy", theirs, 3)
+
+
+def draw(suffix: str, data: str, n: int) -> Any:
+    """The same kinds as bench/harness.cuh has."""
+    random, kind = np.random.default_rng(1), TYPES[suffix]
+    if data == "rising":
+        return np.arange(n, dtype=kind)
+    if suffix[0] == "i":
+        return random.integers(-999, 1000, n, kind)
+    x, limits = random.uniform(-1, 1, n), np.finfo(kind)
+    if data == "every-exponent":
+        x = np.ldexp(x, random.integers(limits.minexp - 14, limits.maxexp - 18, n))
+    if data == "NaN":
+        x[random.integers(0, n, n // 16)] = np.nan
+    return (x * limits.smallest_normal if data == "subnormal" else x).astype(kind)
+
+
+def arguments_of(family: str, suffix: str, names: dict[str, Any]) -> list[Any]:
+    """The built-in's, with outputs of its own."""
+    x, y, a, z = names["x"], names["y"], names["a"], names["y"].copy()
+    accumulator, total = np.zeros(140, np.int64), np.zeros(1, np.int64 if suffix[0] == "i" else x.dtype)
+    lists: dict[str, list[Any]] = {
+        "add sub mul": [x, y, z],
+        "scale axpy": [a, x, z],
+        "fill": [a, z],
+        "iota": [a, a, z],
+        "sin": [x, z],
+        "sum sum_cubes min max": [x, total],
+        "argmin argmax": [x, np.zeros(1, np.uint64)],
+        "dot": [x, y, total],
+        "accumulate": [x, accumulator],
+        "accumulate_dot": [x, y, accumulator],
+        "summarize": [x, *np.zeros((5, 1))],
+    }
+    return next(arguments for families, arguments in lists.items() if family in families.split())
+
+
+def measure(device: Device, reference: Device, name: str, data: str, names: dict[str, Any]) -> None:
+    family, suffix = name.rsplit("_", 1)
+    n, statement = len(names["x"]), compile(STATEMENTS[family], name, "eval")
+    found, expected = arguments_of(family, suffix, names), arguments_of(family, suffix, names)
+    ours = device.run(device.kernel(name), n, *found)
+    ours()
+    reference.run(device.kernel(name), n, *expected)()
+    for mine, other in zip(found, expected, strict=True):
+        require(np.allclose(mine, other, rtol=1e-6 if family == "sin" else 0, atol=0, equal_nan=True), name)
+    times = race(ours, lambda: eval(statement, names), rounds=5 if n > 1 << 20 else 15)
+    moved = sum(array.nbytes for array in found if array.size == n)
+    print(f"{name} cpu {data} blocking {n} {moved} {times[0].median:.4g} {times[0].spread:.2g} {times[1].median:.4g}")
+
+
+def wide(device: Device) -> None:
+    """Prints a table for wide.py. Below these sizes, ctypes takes longer than the call."""
+    reference = Device(device.build, "reference")
+    np.seterr(all="ignore")
+    for suffix in TYPES:
+        kinds = ["smooth", "rising", *(["every-exponent", "subnormal", "NaN"] if suffix[0] == "f" else [])]
+        for data in kinds:
+            for n in (30011, 1000003, 10000019) if data == "smooth" else (1000003,):
+                names = names_for(draw(suffix, data, n))
+                for name in device.builtin_names():
+                    overflows = suffix[0] == "i" and data == "rising" and not name.startswith(("arg", "min", "max"))
+                    if name.endswith(suffix) and not overflows:
+                        measure(device, reference, name, data, names)
