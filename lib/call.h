@@ -142,6 +142,7 @@ void elements_scatter(const struct argument *to, size_t first, size_t count, con
 void elements_stream(const struct argument *to, size_t first, size_t count, const void *from);
 void elements_flush(void);
 /* Whether an output is worth streaming. */
+enum { CACHE_BYTES = 32 << 20 };
 bool elements_outgrow_cache(const cudaops_kernel *kernel, const struct argument arguments[], int output);
 
 /* mirror.c: runs the call with host copies of those arguments that are in device memory and have one of the

@@ -42,7 +42,6 @@ void elements_scatter(const struct argument *to, size_t first, size_t count, con
 
 bool elements_outgrow_cache(const cudaops_kernel *kernel, const struct argument arguments[], int output)
 {
-    enum { CACHE_BYTES = 32 << 20 };
     const struct argument *to = &arguments[output];
     bool worth = to->count * to->size >= CACHE_BYTES && to->stride == to->size;
     for (int p = 0; worth && p < kernel->parameter_count; p++)

@@ -54,9 +54,11 @@ else
 lib_libinternal_la_SOURCES += lib/gpu/absent.c
 endif
 
-# The vector loops, once for each instruction set. Clang warns of each loop that a set cannot vectorise.
-VECTOR_FILES = lib/cpu/vector/exact.c lib/cpu/vector/extremes.c lib/cpu/vector/inexact.c lib/cpu/vector/sums.c
-VECTOR_CFLAGS = $(INTERNAL_CFLAGS) -fopenmp-simd -fno-trapping-math -Wno-pass-failed
+# The vector loops, once for each instruction set. Clang warns of each loop that a set cannot vectorise. Pairing
+# the adds to a sum's digits would make each wait for the last.
+VECTOR_FILES = lib/cpu/vector/exact.c lib/cpu/vector/extremes.c lib/cpu/vector/float_sums.c lib/cpu/vector/inexact.c \
+	lib/cpu/vector/integer_sums.c
+VECTOR_CFLAGS = $(INTERNAL_CFLAGS) -fopenmp-simd -fno-trapping-math -fno-tree-slp-vectorize -Wno-pass-failed
 
 noinst_LTLIBRARIES += lib/cpu/libbaseline.la
 lib_cpu_libbaseline_la_SOURCES = $(VECTOR_FILES)

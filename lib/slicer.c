@@ -1,7 +1,6 @@
 /* The CPU's threads and the GPU's staging both slice a call here. */
 #include "slicer.h"
 
-#include "state.h"
 #include "workers.h"
 
 #include <pthread.h>
@@ -30,7 +29,7 @@ static void take_pieces(void *data)
     struct piece piece = {.state = state};
     for (size_t index; (index = slicer->next++) < slicer->pieces;) {
         size_t start = index * slicer->length, left = whole->count - start;
-        piece.first = whole->first + start;
+        piece.first = start;
         piece.count = left < slicer->length ? left : slicer->length;
         memset(state, 0, sizeof state);
         status = slicer->run(slicer->call, &piece, slicer->data);
@@ -63,13 +62,6 @@ static cudaops_status share_out(const struct call *call, struct piece *whole, si
     return failure_raise(&slicer.failure);
 }
 
-cudaops_status slicer_reduce(const struct call *call, struct piece *whole, size_t length, unsigned threads,
-                             run_piece *run, void *data)
-{
-    return whole->count <= length ? run(call, whole, data)
-                                  : share_out(call, whole, length, threads, run, data);
-}
-
 cudaops_status slicer_run(const struct call *call, size_t length, unsigned threads, run_piece *run,
                           void *data)
 {
@@ -78,9 +70,8 @@ cudaops_status slicer_run(const struct call *call, size_t length, unsigned threa
     if (kernel->state_words)
         memset(state, 0, sizeof state);
     struct piece whole = {.count = call->n, .state = state};
-    TRY(slicer_reduce(call, &whole, length, threads, run, data));
-    *call->faults |= whole.faults || !kernel->result_count
-                         ? whole.faults
-                         : state_finish(kernel, call->arguments, 0, state, call->n);
+    TRY(whole.count <= length ? run(call, &whole, data)
+                              : share_out(call, &whole, length, threads, run, data));
+    slicer_finish(call, &whole);
     return CUDAOPS_OK;
 }

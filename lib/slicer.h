@@ -2,7 +2,7 @@
 #ifndef CUDAOPS_SLICER_H
 #define CUDAOPS_SLICER_H
 
-#include "call.h"
+#include "state.h"
 
 struct piece {
     size_t first, count;
@@ -17,8 +17,12 @@ typedef cudaops_status run_piece(const struct call *call, struct piece *piece, v
 cudaops_status slicer_run(const struct call *call, size_t length, unsigned threads, run_piece *run,
                           void *data);
 
-/* The same, but leaves the merged state in whole->state, for the elements that `whole` names. */
-cudaops_status slicer_reduce(const struct call *call, struct piece *whole, size_t length, unsigned threads,
-                             run_piece *run, void *data);
+/* Stores the results of a piece that is the whole call, unless it has faults. */
+static inline void slicer_finish(const struct call *call, const struct piece *whole)
+{
+    *call->faults |= whole->faults || !call->kernel->result_count
+                         ? whole->faults
+                         : state_finish(call->kernel, call->arguments, 0, whole->state, call->n);
+}
 
 #endif

@@ -8,6 +8,11 @@
 /* clang-format off */
 #define TOP_BIT(u) ((c_##u)1 << (8 * sizeof(c_##u) - 1))
 #define FLOAT_ORDER(t, u, s) (bits_of_##t(x) ^ ((c_##u)((c_##s)bits_of_##t(x) >> (8 * sizeof x - 1)) | TOP_BIT(u)))
+#ifdef __CUDACC__
+#define IS_NAN(t) (x != x)
+#else /* which needs no floating-point mode, and sets no flag */
+#define IS_NAN(t) (bits_of_##t(x) << 1 > bits_of_##t(INFINITY) << 1)
+#endif
 
 /* X(type, key type, an unsigned value that rises with x, whether x is NaN) */
 #define ORDERED_TYPES(X) \
@@ -15,8 +20,8 @@
     X(u32, u32, x,                          false) \
     X(i64, u64, (c_u64)x ^ TOP_BIT(u64),    false) \
     X(u64, u64, x,                          false) \
-    X(f32, u32, FLOAT_ORDER(f32, u32, i32), x != x) \
-    X(f64, u64, FLOAT_ORDER(f64, u64, i64), x != x)
+    X(f32, u32, FLOAT_ORDER(f32, u32, i32), IS_NAN(f32)) \
+    X(f64, u64, FLOAT_ORDER(f64, u64, i64), IS_NAN(f64))
 
 #define DEFINE_KEY(t, u, rising, is_nan) \
     PORTABLE c_##u key_of_##t(c_##t x, bool least) \

@@ -7,6 +7,7 @@
 
 /* A piece is worth waking a thread for, and short enough that its digits need no carry. */
 enum { LEAST_WORK = 1 << 18, LONGEST_PIECE = 1 << 20, PIECES_A_THREAD = 4 };
+enum { FEW_WORDS = 8 };
 
 static cudaops_status interpret(const struct call *call, struct piece *piece, void *data)
 {
@@ -34,11 +35,12 @@ cudaops_status cpu_run(cudaops_context *ctx, const struct call *call)
 {
     const struct program *program;
     TRY(program_of(call->kernel, &program));
-    if (call->n <= TILE && !call->kernel->result_count) { /* nothing to share out, merge or finish */
-        struct piece whole = {.count = call->n};
-        cudaops_status status = interpret(call, &whole, (void *)program);
-        *call->faults |= whole.faults;
-        return status;
+    if (call->n <= TILE && call->kernel->state_words <= FEW_WORDS) { /* nothing to share out or merge */
+        int64_t state[FEW_WORDS] = {0};
+        struct piece whole = {.count = call->n, .state = state};
+        TRY(interpret(call, &whole, (void *)program));
+        slicer_finish(call, &whole);
+        return CUDAOPS_OK;
     }
     return slicer_run(call, cpu_piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret,
                       (void *)program);

@@ -62,7 +62,7 @@ bool brief_results(const struct interpreter *interpreter, size_t first_row, size
         const void *terms = interpreter_terms(interpreter, reducer_at(kernel, recipe.word), 0, 0);
         _Alignas(64) pair parts[TILE];
         if (type_is_float(recipe.term_type))
-            isa_best()->split((double(*)[2])parts, terms, recipe.term_type, starts[rows]);
+            interpreter->program->isa->split((double(*)[2])parts, terms, recipe.term_type, starts[rows]);
         for (size_t row = 0; row < rows; row++) {
             int start = starts[row], count = starts[row + 1] - start;
             void *to = element_at(&results, first_row + row);

@@ -3,8 +3,11 @@
 
 #include "workspace.h"
 
-/* Short enough that a tile's stores are still on their way as the next one's loads start. */
-enum { STREAMING_TILE = 128 };
+enum {
+    STREAMING_TILE =
+        128,           /* short enough that its stores are still on their way as the next one's loads start */
+    AHEAD_BYTES = 4096 /* about what the processor fetches from memory during one tile's sums */
+};
 
 static char *buffer_of(const struct interpreter *interpreter, int slot)
 {
@@ -12,40 +15,33 @@ static char *buffer_of(const struct interpreter *interpreter, int slot)
     return interpreter->buffers + (size_t)slot * (interpreter->program->tile * sizeof(double) + 64);
 }
 
-/* Buffers hold whole multiples of 64 bytes. */
-static void repeat(char *to, const void *value, size_t size, size_t count)
+/* A value of `size` bytes, as often as fills a word. */
+static uint64_t pattern_of(const void *value, size_t size)
 {
-    uint64_t pattern;
-    if (size == 8) {
-        memcpy(&pattern, value, 8);
-    } else if (size == 4) {
-        uint32_t half;
-        memcpy(&half, value, 4);
-        pattern = half * UINT64_C(0x100000001);
-    } else {
-        pattern = size == 2 ? *(const uint16_t *)value * UINT64_C(0x1000100010001)
-                            : *(const uint8_t *)value * UINT64_C(0x101010101010101);
-    }
-    const uint64_t line[8] = {pattern, pattern, pattern, pattern, pattern, pattern, pattern, pattern};
-    for (size_t at = 0; at < count * size; at += sizeof line)
-        memcpy(to + at, line, sizeof line);
+    uint64_t whole;
+    uint32_t half;
+    if (size == 8)
+        return memcpy(&whole, value, 8), whole;
+    if (size == 4)
+        return memcpy(&half, value, 4), half * UINT64_C(0x100000001);
+    return size == 2 ? *(const uint16_t *)value * UINT64_C(0x1000100010001)
+                     : *(const uint8_t *)value * UINT64_C(0x101010101010101);
 }
 
 static void run_leaf(struct interpreter *interpreter, const struct node *node, char *out, size_t count,
                      size_t i)
 {
-    if (node->operation == OP_index && interpreter->indices) {
-        memcpy(out, interpreter->indices, count * sizeof(int64_t));
-    } else if (node->operation == OP_index) {
-        for (size_t j = 0; j < count; j++)
-            ((int64_t *)out)[j] = (int64_t)(i + j);
-    } else if (node->operation == OP_parameter) {
-        repeat(out, interpreter->arguments[node->value].address, type_info[node->type].size, count);
-    } else if (type_bits(node->type) == 32) {
-        repeat(out, &(uint32_t){(uint32_t)node->value}, 4, count);
-    } else {
-        repeat(out, &node->value, 8, count);
-    }
+    const struct isa *isa = interpreter->program->isa;
+    const size_t size = type_info[node->type].size;
+    if (node->operation == OP_index && interpreter->indices)
+        memcpy(out, interpreter->indices, count * size);
+    else if (node->operation == OP_index)
+        isa->count_up((int64_t *)out, (int64_t)i, count);
+    else if (node->operation == OP_parameter)
+        isa->repeat(out, pattern_of(interpreter->arguments[node->value].address, size), count * size);
+    else
+        isa->repeat(out, size == 4 ? pattern_of(&(uint32_t){(uint32_t)node->value}, 4) : node->value,
+                    count * size);
 }
 
 static inline void run_step(struct interpreter *interpreter, const struct step *step, char *out, size_t count,
@@ -155,6 +151,10 @@ __attribute__((flatten)) cudaops_status interpreter_run(const cudaops_kernel *ke
         elements_outgrow_cache(kernel, arguments, kernel->stores[0].parameter)) {
         interpreter.streaming = true;
         tile = tile < STREAMING_TILE ? tile : STREAMING_TILE;
+    } else if (count > 8 * tile && tile == TILE && !program->step_count &&
+               program->input_bytes * TILE > AHEAD_BYTES &&
+               program->input_bytes * arguments[program->inputs[0]].count >= CACHE_BYTES) {
+        tile /= 2;
     }
     for (size_t at = piece->first, end = at + count; at < end; at += tile)
         run_tile(&interpreter, at, end - at < tile ? end - at : tile, at, piece->state);

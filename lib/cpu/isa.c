@@ -5,8 +5,8 @@
 
 #define ISA_ROW(isa)                                                                                         \
     {                                                                                                        \
-#isa, &exact_loops_##isa, &inexact_loops_##isa, &sum_loops_##isa, &extreme_loops_##isa,              \
-            split_terms_##isa                                                                                \
+#isa, &exact_loops_##isa, &inexact_loops_##isa, &float_sum_loops_##isa, &integer_sum_loops_##isa,    \
+            &extreme_loops_##isa, split_terms_##isa, repeat_##isa, count_up_##isa                            \
     }
 
 DECLARE_ISA(baseline);

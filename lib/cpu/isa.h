@@ -7,8 +7,6 @@
 
 /* The most elements that a loop is given. The sums' bounds rely on it. */
 enum { TILE = 512 };
-/* Up to so many, a reducer's plain loop beats a vector one, whose lanes must be merged at its end. */
-enum { FEW = 24 };
 
 /* One operation over a tile; returns its faults. `out` may be exactly an operand. */
 typedef unsigned loop(void *out, const void *a, const void *b, const void *c, size_t count);
@@ -16,6 +14,10 @@ typedef unsigned loop(void *out, const void *a, const void *b, const void *c, si
 /* Adds a tile, whose first element has index `first`, into a reducer's words. `b` is its second operand or
  * NULL. */
 typedef void reducer_loop(int64_t *words, const void *a, const void *b, size_t count, size_t first);
+
+#define REDUCER(name)                                                                                        \
+    static void name(int64_t *words, const void *a, __attribute__((unused)) const void *b, size_t count,     \
+                     __attribute__((unused)) size_t first)
 
 /* By operation or kind, and by the operands' type. */
 typedef loop *const loop_table[OP_COUNT][TYPE_COUNT];
@@ -26,19 +28,28 @@ typedef reducer_loop *const reducer_table[REDUCE_ARGMAX + 1][TYPE_COUNT];
 enum { SPLIT_TERMS = 128 };
 typedef void split_loop(double parts[][2], const void *terms, int type, size_t count);
 
+/* The leaves. `repeat` fills whole cache lines. */
+typedef void repeat_loop(void *out, uint64_t pattern, size_t bytes);
+typedef void count_loop(int64_t *out, int64_t first, size_t count);
+
 struct isa {
     const char *name;
     loop_table *exact, *inexact;
-    reducer_table *sums, *extremes;
+    reducer_table *float_sums, *integer_sums, *extremes;
     split_loop *split;
+    repeat_loop *repeat;
+    count_loop *count_up;
 };
 
 #define ISA_PASTE(name, isa) name##_##isa
 #define ISA_NAME(name, isa) ISA_PASTE(name, isa)
 #define DECLARE_ISA(isa)                                                                                     \
     extern loop_table ISA_NAME(exact_loops, isa), ISA_NAME(inexact_loops, isa);                              \
+    repeat_loop ISA_NAME(repeat, isa);                                                                       \
+    count_loop ISA_NAME(count_up, isa);                                                                      \
     split_loop ISA_NAME(split_terms, isa);                                                                   \
-    extern reducer_table ISA_NAME(sum_loops, isa), ISA_NAME(extreme_loops, isa)
+    extern reducer_table ISA_NAME(float_sum_loops, isa), ISA_NAME(integer_sum_loops, isa),                   \
+        ISA_NAME(extreme_loops, isa)
 #ifdef ISA
 DECLARE_ISA(ISA);
 #endif

@@ -62,7 +62,7 @@ static void add_step(struct layout *layout, int number)
     if (node->operands[0] != NONE) {
         bool inexact = node->operation >= OP_FIRST_INEXACT;
         enum type type = node->operation == OP_select ? node->type : nodes[node->operands[0]].type;
-        step->run = (*(inexact ? isa_best()->inexact : isa_best()->exact))[node->operation][type];
+        step->run = (*(inexact ? program->isa->inexact : program->isa->exact))[node->operation][type];
         for (int j = 0; j < 3; j++)
             step->operands[j] = layout->slot[node->operands[node->operands[j] == NONE ? 0 : j]];
         for (int j = 0; j < 3 && node->operands[j] != NONE; j++)
@@ -79,6 +79,7 @@ static void lay_out(struct layout *layout)
 {
     const cudaops_kernel *kernel = layout->kernel;
     struct program *program = layout->program;
+    program->isa = isa_best();
     program->slots = kernel->parameter_count;
     program->weight = (unsigned)(1 + kernel->array_count + 2 * kernel->reducer_count);
     find_last_readers(layout);
@@ -92,10 +93,15 @@ static void lay_out(struct layout *layout)
         else if (!kernel->nodes[k].uniform)
             add_step(layout, k);
 
+    for (int k = 0; k < program->input_count; k++)
+        program->input_bytes += kernel->parameters[program->inputs[k]].size;
+
     for (int r = 0; r < kernel->reducer_count; r++) {
         const struct reducer *reducer = &kernel->reducers[r];
-        program->uses_floats |= type_is_float(reducer->type);
-        reducer_table *table = reducer->kind <= REDUCE_WORDS ? isa_best()->sums : isa_best()->extremes;
+        program->uses_floats |= type_is_float(reducer->type) && reducer->kind <= REDUCE_WORDS;
+        reducer_table *table = reducer->kind > REDUCE_WORDS   ? program->isa->extremes
+                               : type_is_float(reducer->type) ? program->isa->float_sums
+                                                              : program->isa->integer_sums;
         program->reducers[r] =
             (struct reducer_step){(*table)[reducer->kind][reducer->type],
                                   reducer->word,
@@ -132,18 +138,13 @@ static struct program *make_program(const cudaops_kernel *kernel)
     return program;
 }
 
-cudaops_status program_of(const cudaops_kernel *kernel, const struct program **out)
+cudaops_status program_make(const cudaops_kernel *kernel, const struct program **out)
 {
-    struct program *program = atomic_load_explicit(&kernel->program, memory_order_acquire);
-    if (!program) {
-        struct program *mine = make_program(kernel);
-        if (!mine)
-            return fail_host_memory();
-        if (atomic_compare_exchange_strong(&((cudaops_kernel *)kernel)->program, &program, mine))
-            program = mine;
-        else
-            free(mine);
-    }
-    *out = program;
+    struct program *mine = make_program(kernel), *earlier = NULL;
+    if (!mine)
+        return fail_host_memory();
+    if (!atomic_compare_exchange_strong(&((cudaops_kernel *)kernel)->program, &earlier, mine))
+        free(mine);
+    *out = kernel->program;
     return CUDAOPS_OK;
 }

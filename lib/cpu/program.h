@@ -14,6 +14,7 @@ struct step {
 };
 
 struct program {
+    const struct isa *isa;
     int slots;
     size_t tile;       /* elements; fewer when there are many slots, so that all stay in the cache */
     int uniform_steps; /* these come first, and run once for all tiles */
@@ -30,6 +31,7 @@ struct program {
     bool uses_floats; /* whether the floating-point mode matters to it, or it may set a flag */
     bool indexed;     /* whether it reads i */
     int input_count, inputs[MAX_PARAMETERS]; /* the arrays that are read */
+    size_t input_bytes;                      /* of an element of each */
     int stored[MAX_PARAMETERS];              /* the slot of each store's value */
     bool buffered[MAX_PARAMETERS]; /* an input that a store copies, and that another store might overwrite
                                       first */
@@ -37,6 +39,12 @@ struct program {
 };
 
 /* Made on first need, in one allocation that kernel_destroy frees. */
-cudaops_status program_of(const cudaops_kernel *kernel, const struct program **out);
+cudaops_status program_make(const cudaops_kernel *kernel, const struct program **out);
+
+static inline cudaops_status program_of(const cudaops_kernel *kernel, const struct program **out)
+{
+    *out = atomic_load_explicit(&kernel->program, memory_order_acquire);
+    return *out ? CUDAOPS_OK : program_make(kernel, out);
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* A vector loop for each row of arithmetic/operations.h, and for ?:. */
+/* A vector loop for each row of arithmetic/operations.h, for ?:, and for the leaves. */
 #include "arithmetic/operations.h"
 #include "cpu/isa.h"
 
@@ -41,3 +41,19 @@ loop_table ISA_NAME(exact_loops, ISA) = {
     ROW(select, i32, ) ROW(select, u32, ) ROW(select, i64, ) ROW(select, u64, ) ROW(select, f32, ) ROW(select, f64, )
 };
 /* clang-format on */
+
+typedef uint64_t line __attribute__((vector_size(64), may_alias));
+
+/* These store whole vectors, which the next loop can then load without waiting for the cache. */
+void ISA_NAME(repeat, ISA)(void *out, uint64_t pattern, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += sizeof(line))
+        *(line *)((char *)out + at) = (line){0} + pattern;
+}
+
+void ISA_NAME(count_up, ISA)(int64_t *out, int64_t first, size_t count)
+{
+#pragma omp simd
+    for (size_t j = 0; j < count; j++)
+        out[j] = first + (int64_t)j;
+}

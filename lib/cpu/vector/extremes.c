@@ -1,6 +1,9 @@
 /* Minima, maxima and their places in a tile. Tiles come in rising order. */
 #include "cpu/isa.h"
 
+/* Up to so many, a plain loop beats a vector one, whose lanes must be merged at its end. */
+enum { FEW = 24 };
+
 /* clang-format off */
 #define DEFINE_SEARCHES(t, u, rising, is_nan) \
     PORTABLE c_##u best_key_##t(const c_##t *x, const c_b8 *counts, size_t count, bool least) \
