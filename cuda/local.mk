@@ -1,6 +1,8 @@
 # The built-ins: kernel text -> CUDA source -> a fat binary -> a C array, for each suffix.
-SKELETON_FILES = cuda/arguments.cuh cuda/block.cuh cuda/completion.cuh cuda/extremes.cuh cuda/finish.cuh cuda/flat.cuh cuda/bracket.cuh cuda/brief.cuh cuda/drain.cuh cuda/ragged.cuh cuda/teams.cuh cuda/rows.cuh cuda/huge_rows.cuh \
-	cuda/float_sums.cuh cuda/integer_sums.cuh cuda/launch.h cuda/reducer.cuh cuda/moments.cuh cuda/walk.cuh
+SKELETON_FILES = \
+	cuda/arguments.cuh cuda/block.cuh cuda/bracket.cuh cuda/brief.cuh cuda/completion.cuh cuda/drain.cuh \
+	cuda/extremes.cuh cuda/finish.cuh cuda/flat.cuh cuda/float_sums.cuh cuda/huge_rows.cuh cuda/integer_sums.cuh \
+	cuda/launch.h cuda/moments.cuh cuda/ragged.cuh cuda/reducer.cuh cuda/rows.cuh cuda/teams.cuh cuda/walk.cuh
 EXTRA_DIST += $(SKELETON_FILES) cuda/ladder.cuh cuda/survey.cuh build-aux/emit-builtins.c build-aux/embed-headers
 
 CUDA_IMAGES = cuda/f32-image.c cuda/f64-image.c cuda/i32-image.c cuda/i64-image.c cuda/u8-image.c

@@ -47,7 +47,7 @@ struct call {
     size_t argument_count;
     unsigned places[3]; /* of the arguments, by cudaops_role */
     uint64_t gpus;      /* a bit for each GPU whose device memory some argument is in */
-    unsigned tolerated; /* the enum fault that are none of this call's: a row may be empty */
+    bool is_row;        /* a flat call that is one task or segment of another */
     unsigned *faults;   /* a call that blocks adds its enum fault here */
 };
 
@@ -85,6 +85,12 @@ static inline bool spans_overlap(const struct argument *a, const struct argument
 static inline unsigned all_places(const struct call *call)
 {
     return call->places[0] | call->places[1] | call->places[2];
+}
+
+/* The enum fault that are none of this call's: a row may be empty. */
+static inline unsigned tolerated_faults(const struct call *call)
+{
+    return call->rows || call->is_row ? FAULT_EMPTY : 0;
 }
 
 /* Whether the call may return before it is done, on a stream. */

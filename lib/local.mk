@@ -33,22 +33,24 @@ lib_libinternal_la_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 lib_libinternal_la_CFLAGS = $(INTERNAL_CFLAGS)
 lib_libinternal_la_LIBADD = lib/cpu/libbaseline.la $(VECTOR_LIBS) -lm -ldl -lpthread
 lib_libinternal_la_SOURCES = $(COMPILER_FILES) \
-	lib/allocations.c lib/allocations.h lib/call.h lib/check.c lib/clock.h lib/context.c lib/context.h \
-	lib/devices.c lib/elements.c lib/fanout.c lib/float_mode.h lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c \
-	lib/route.c lib/batch.h lib/batch_check.c lib/batch_overlap.c lib/batch_sweep.c lib/rows.c lib/rows.h lib/run_rows.c lib/run.c lib/slicer.c lib/slicer.h lib/state.c lib/state.h lib/stream.c lib/timer.c \
-	lib/workers.c lib/workers.h lib/workspace.c lib/workspace.h \
-	lib/cpu/backend.c lib/cpu/interpreter.c lib/cpu/interpreter.h lib/cpu/isa.c lib/cpu/isa.h \
-	lib/cpu/backend.h lib/cpu/brief.c lib/cpu/brief.h lib/cpu/rows.c lib/cpu/program.c lib/cpu/program.h \
-	lib/reference/backend.c lib/reference/exact.c lib/reference/exact.h \
-	lib/gpu/gpu.h
+	lib/allocations.c lib/allocations.h lib/batch.h lib/batch_check.c lib/batch_overlap.c lib/batch_sweep.c \
+	lib/call.h lib/check.c lib/clock.h lib/context.c lib/context.h lib/devices.c lib/elements.c lib/fanout.c \
+	lib/float_mode.h lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c lib/route.c lib/rows.c \
+	lib/rows.h lib/run.c lib/run_rows.c lib/slicer.c lib/slicer.h lib/state.c lib/state.h lib/stream.c \
+	lib/timer.c lib/workers.c lib/workers.h lib/workspace.c lib/workspace.h \
+	lib/cpu/backend.c lib/cpu/backend.h lib/cpu/brief.c lib/cpu/brief.h lib/cpu/interpreter.c \
+	lib/cpu/interpreter.h lib/cpu/isa.c lib/cpu/isa.h lib/cpu/program.c lib/cpu/program.h lib/cpu/rows.c \
+	lib/reference/backend.c lib/reference/exact.c lib/reference/exact.h lib/gpu/gpu.h
 
 if CUDA
 lib_libinternal_la_CPPFLAGS += -DNVRTC_SONAME='"$(NVRTC_SONAME)"' -DCUDA_LIBRARY_DIR='"$(CUDA_LIBRARY_DIR)"'
 lib_libinternal_la_SOURCES += \
 	lib/gpu/backend.c lib/gpu/cache.c lib/gpu/cache.h lib/gpu/code.c lib/gpu/code.h lib/gpu/device.c \
 	lib/gpu/device.h lib/gpu/driver.c lib/gpu/driver.h lib/gpu/headers.h lib/gpu/launcher.c lib/gpu/launcher.h \
-	lib/gpu/locate.c lib/gpu/mailbox.c lib/gpu/mailbox.h lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h lib/gpu/packing.c lib/gpu/packing.h lib/gpu/ragged.c lib/gpu/ragged.h lib/gpu/rows.c lib/gpu/scope.c lib/gpu/slot.c lib/gpu/slot.h \
-	lib/gpu/staging.c lib/gpu/staging.h lib/gpu/stream.c
+	lib/gpu/locate.c lib/gpu/mailbox.c lib/gpu/mailbox.h lib/gpu/memory.c lib/gpu/nvrtc.c lib/gpu/nvrtc.h \
+	lib/gpu/packing.c lib/gpu/packing.h lib/gpu/ragged.c lib/gpu/ragged.h lib/gpu/rows.c lib/gpu/scope.c \
+	lib/gpu/slot.c lib/gpu/slot.h lib/gpu/staging.c lib/gpu/staging.h lib/gpu/stream.c lib/gpu/timing.c \
+	lib/gpu/transfer.c
 nodist_lib_libinternal_la_SOURCES = $(CUDA_IMAGES) cuda/headers.c
 else
 lib_libinternal_la_SOURCES += lib/gpu/absent.c

@@ -87,11 +87,10 @@ cudaops_status call_dispatch(cudaops_context *ctx, struct call *call)
 
     unsigned faults = 0;
     call->faults = &faults;
-    call->tolerated = call->rows ? FAULT_EMPTY : 0;
     cudaops_status status =
         backend == ctx->host_backend ? run_on_host(ctx, call) : entry_for(backend, call)(ctx, call);
     call->faults = NULL;
-    faults &= ~call->tolerated;
+    faults &= ~tolerated_faults(call);
     if (status != CUDAOPS_OK || !faults)
         return status;
     if (!ctx->is_stream || context_platform(ctx) != &host_platform || !would_be_queued(call))

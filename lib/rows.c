@@ -4,8 +4,6 @@
 #include "workers.h"
 #include "workspace.h"
 
-#include <pthread.h>
-
 struct boundaries segment_boundaries(const struct call *call, uint64_t weight)
 {
     const struct rows *rows = call->rows;
@@ -36,7 +34,7 @@ static cudaops_status run_row(cudaops_context *ctx, const struct call *call, siz
     struct argument arguments[count];
     struct call flat = {.kernel = kernel, .arguments = arguments, .argument_count = count};
     flat.faults = faults;
-    flat.tolerated = call->tolerated;
+    flat.is_row = true;
 
     struct boundaries segments = lengths ? (struct boundaries){0} : segment_boundaries(call, 0);
     size_t start = (size_t)row_start(&segments, row);
@@ -62,50 +60,33 @@ cudaops_status rows_run_each(cudaops_context *ctx, const struct call *call, size
     return CUDAOPS_OK;
 }
 
-struct sharing {
+struct cutting {
     const struct call *call;
     const struct boundaries *line;
-    uint64_t length, parts;
+    uint64_t length;
     run_part *run;
     void *data;
-    _Atomic(uint64_t) next;
-
-    pthread_mutex_t mutex;
-    struct failure failure;
+    atomic_uint faults;
 };
 
-static void take_parts(void *data)
+static cudaops_status take_part(uint64_t index, void *data)
 {
-    struct sharing *sharing = data;
-    struct part part = {0};
-    cudaops_status status = CUDAOPS_OK;
-    for (uint64_t index; status == CUDAOPS_OK && (index = sharing->next++) < sharing->parts;) {
-        part.first = (size_t)row_from(sharing->line, index * sharing->length);
-        part.last = (size_t)row_from(sharing->line, (index + 1) * sharing->length);
-        if (part.first < part.last)
-            status = sharing->run(sharing->call, &part, sharing->data);
-    }
-    pthread_mutex_lock(&sharing->mutex);
-    *sharing->call->faults |= part.faults;
-    if (status != CUDAOPS_OK) {
-        sharing->next = sharing->parts;
-        failure_save(&sharing->failure, status);
-    }
-    pthread_mutex_unlock(&sharing->mutex);
+    struct cutting *cutting = data;
+    struct part part = {(size_t)row_from(cutting->line, index * cutting->length),
+                        (size_t)row_from(cutting->line, (index + 1) * cutting->length), 0};
+    if (part.first < part.last)
+        TRY(cutting->run(cutting->call, &part, cutting->data));
+    cutting->faults |= part.faults;
+    return CUDAOPS_OK;
 }
 
 cudaops_status rows_share(const struct call *call, const struct boundaries *line, uint64_t length,
                           unsigned threads, run_part *run, void *data)
 {
-    struct sharing sharing = {.call = call,
-                              .line = line,
-                              .length = length,
-                              .parts = row_position(line, line->rows - 1) / length + 1,
-                              .run = run,
-                              .data = data,
-                              .mutex = PTHREAD_MUTEX_INITIALIZER};
-    workers_run(sharing.parts < threads ? (unsigned)sharing.parts : threads, take_parts, &sharing);
-    return failure_raise(&sharing.failure);
+    struct cutting cutting = {call, line, length, run, data, 0};
+    TRY(workers_share(row_position(line, line->rows - 1) / length + 1, threads, take_part, &cutting));
+    *call->faults |= cutting.faults;
+    return CUDAOPS_OK;
 }
 
 cudaops_status batch_line(const struct call *call, uint64_t weight,

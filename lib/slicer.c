@@ -7,59 +7,30 @@
 
 struct slicer {
     const struct call *call;
-    size_t length, pieces;
+    size_t length;
     run_piece *run;
     void *data;
-    atomic_size_t next;
-
-    pthread_mutex_t mutex;
-    struct piece *whole;
-    struct failure failure;
+    pthread_mutex_t mutex; /* for the state */
+    int64_t *state;
+    atomic_uint faults;
 };
 
-static void take_pieces(void *data)
+static cudaops_status take_piece(uint64_t index, void *data)
 {
     struct slicer *slicer = data;
-    struct piece *whole = slicer->whole;
     const cudaops_kernel *kernel = slicer->call->kernel;
-    int64_t state[kernel->state_words + 1], merged[kernel->state_words + 1];
-    memset(merged, 0, sizeof merged);
-
-    cudaops_status status = CUDAOPS_OK;
-    struct piece piece = {.state = state};
-    for (size_t index; (index = slicer->next++) < slicer->pieces;) {
-        size_t start = index * slicer->length, left = whole->count - start;
-        piece.first = start;
-        piece.count = left < slicer->length ? left : slicer->length;
-        memset(state, 0, sizeof state);
-        status = slicer->run(slicer->call, &piece, slicer->data);
-        if (status != CUDAOPS_OK || piece.faults)
-            slicer->next = slicer->pieces; /* the outputs are unspecified now */
-        state_merge(kernel, merged, state);
-        if (status != CUDAOPS_OK)
-            break;
-    }
-
+    if (slicer->faults) /* the outputs are unspecified now */
+        return CUDAOPS_OK;
+    const size_t first = (size_t)index * slicer->length, left = slicer->call->n - first;
+    int64_t state[kernel->state_words + 1];
+    struct piece piece = {first, left < slicer->length ? left : slicer->length,
+                          memset(state, 0, sizeof state), 0};
+    TRY(slicer->run(slicer->call, &piece, slicer->data));
+    slicer->faults |= piece.faults;
     pthread_mutex_lock(&slicer->mutex);
-    state_merge(kernel, whole->state, merged);
-    whole->faults |= piece.faults;
-    if (status != CUDAOPS_OK)
-        failure_save(&slicer->failure, status);
+    state_merge(kernel, slicer->state, state);
     pthread_mutex_unlock(&slicer->mutex);
-}
-
-static cudaops_status share_out(const struct call *call, struct piece *whole, size_t length, unsigned threads,
-                                run_piece *run, void *data)
-{
-    struct slicer slicer = {.call = call,
-                            .length = length,
-                            .pieces = (whole->count - 1) / length + 1,
-                            .run = run,
-                            .data = data,
-                            .mutex = PTHREAD_MUTEX_INITIALIZER,
-                            .whole = whole};
-    workers_run(slicer.pieces < threads ? (unsigned)slicer.pieces : threads, take_pieces, &slicer);
-    return failure_raise(&slicer.failure);
+    return CUDAOPS_OK;
 }
 
 cudaops_status slicer_run(const struct call *call, size_t length, unsigned threads, run_piece *run,
@@ -70,8 +41,13 @@ cudaops_status slicer_run(const struct call *call, size_t length, unsigned threa
     if (kernel->state_words)
         memset(state, 0, sizeof state);
     struct piece whole = {.count = call->n, .state = state};
-    TRY(whole.count <= length ? run(call, &whole, data)
-                              : share_out(call, &whole, length, threads, run, data));
+    if (call->n <= length) {
+        TRY(run(call, &whole, data));
+    } else {
+        struct slicer slicer = {call, length, run, data, PTHREAD_MUTEX_INITIALIZER, state, 0};
+        TRY(workers_share((call->n - 1) / length + 1, threads, take_piece, &slicer));
+        whole.faults = slicer.faults;
+    }
     slicer_finish(call, &whole);
     return CUDAOPS_OK;
 }

@@ -139,3 +139,30 @@ void workers_run(unsigned threads, void (*work)(void *data), void *data)
         pthread_cond_wait(&pool.finished, &pool.mutex);
     pthread_mutex_unlock(&pool.mutex);
 }
+
+struct sharing {
+    uint64_t count;
+    cudaops_status (*job)(uint64_t, void *);
+    void *data;
+    _Atomic(uint64_t) next;
+    atomic_bool failed;
+    struct failure failure;
+};
+
+static void take_jobs(void *data)
+{
+    struct sharing *sharing = data;
+    for (uint64_t index; !sharing->failed && (index = sharing->next++) < sharing->count;) {
+        cudaops_status status = sharing->job(index, sharing->data);
+        if (status != CUDAOPS_OK && !atomic_exchange(&sharing->failed, true))
+            failure_save(&sharing->failure, status);
+    }
+}
+
+cudaops_status workers_share(uint64_t count, unsigned threads,
+                             cudaops_status (*job)(uint64_t index, void *data), void *data)
+{
+    struct sharing sharing = {.count = count, .job = job, .data = data};
+    workers_run(count < threads ? (unsigned)count : threads, take_jobs, &sharing);
+    return failure_raise(&sharing.failure);
+}

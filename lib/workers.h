@@ -2,6 +2,8 @@
 #ifndef CUDAOPS_WORKERS_H
 #define CUDAOPS_WORKERS_H
 
+#include "error.h"
+
 enum { MAX_THREADS = 1024 };
 
 /* The cores that this process may run on. */
@@ -11,5 +13,10 @@ unsigned workers_cores(void);
  * have. Each must take from a common supply until none is left, since others join only if they are free. So a
  * nested call never waits for the pool, and a thread that cannot be made costs only time. */
 void workers_run(unsigned threads, void (*work)(void *data), void *data);
+
+/* Calls job(index, data) for each index below `count`, on up to `threads` threads. A failure on any of them
+ * stops the rest from starting, and becomes this thread's. */
+cudaops_status workers_share(uint64_t count, unsigned threads,
+                             cudaops_status (*job)(uint64_t index, void *data), void *data);
 
 #endif

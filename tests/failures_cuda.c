@@ -145,6 +145,8 @@ static void forget_pooled_slots(void)
     pthread_mutex_unlock(&gpu->slots_mutex);
 }
 
+static bool is_older;
+
 static void use_the_gpu(void)
 {
     enum { N = 100000 };
@@ -152,6 +154,12 @@ static void use_the_gpu(void)
     CUcontext current;
     double total;
     skip_if_missing(driver_start());
+    if (is_older) {
+        struct device *gpu;
+        OK(device_find(0, &gpu));
+        gpu->pool = NULL;
+        gpu->shares_managed = false;
+    }
     use_everything();
 
     double *x = ON_DEVICE(double, N + 1, NULL);
@@ -172,4 +180,10 @@ TEST(each_cuda_call_fails_in_turn, ON_NONE)
 {
     device = "cuda";
     survives_failures(use_the_gpu);
+}
+
+TEST(on_a_cuda_device_without_pools_or_concurrent_managed_memory, ON_NONE)
+{
+    is_older = true;
+    each_cuda_call_fails_in_turn();
 }

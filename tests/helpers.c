@@ -128,6 +128,11 @@ cudaops_status run_both_ways(const cudaops_kernel *kernel, size_t n, size_t coun
     return status;
 }
 
+cudaops_status never_runs(cudaops_context *stream, size_t index, void *user)
+{
+    ck_abort_msg("%p %zu %p", (void *)stream, index, user);
+}
+
 const char *stderr_of(void (*action)(void))
 {
     FILE *file = tmpfile();

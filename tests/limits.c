@@ -29,11 +29,6 @@ static void impose_caps(void)
     cap(RLIMIT_CPU, (rlim_t)(clock() / CLOCKS_PER_SEC) + SPARE_SECONDS);
 }
 
-static cudaops_status never_runs(cudaops_context *stream, size_t index, void *user)
-{
-    ck_abort_msg("%p %zu %p", (void *)stream, index, user);
-}
-
 TEST(oversized_counts, ON_ALL)
 {
     float *x = ON_DEVICE(float, 4, NULL), total = 7;

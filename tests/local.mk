@@ -31,7 +31,7 @@ HARNESS = tests/libharness.la $(LDADD)
 SUITES = tests/sweep.test tests/sums.test tests/vectors.test tests/builtins.test tests/arguments.test \
 	tests/contexts.test tests/streams.test tests/process.test tests/cxx.test tests/language.test \
 	tests/maths.test tests/oracle.test tests/rows.test tests/batches.test tests/limits.test \
-	tests/failures.test tests/soak.test
+	tests/segments.test tests/semantics.test tests/failures.test tests/soak.test
 tests_arguments_test_LDADD = $(HARNESS)
 tests_builtins_test_LDADD = $(HARNESS)
 tests_contexts_test_LDADD = $(HARNESS)
@@ -46,6 +46,8 @@ tests_sums_test_LDADD = $(HARNESS)
 tests_sweep_test_LDADD = $(HARNESS)
 tests_vectors_test_LDADD = $(HARNESS)
 tests_limits_test_LDADD = $(HARNESS)
+tests_segments_test_LDADD = $(HARNESS)
+tests_semantics_test_LDADD = $(HARNESS)
 tests_cxx_test_SOURCES = tests/cxx.cpp
 
 # The library's calls of these go through tests/injection.c.
@@ -63,10 +65,11 @@ tests_soak_test_CPPFLAGS = $(AM_CPPFLAGS)
 tests_soak_test_LDADD = $(HARNESS)
 
 if CUDA
-SUITES += tests/footprint.test tests/foreign.test tests/guest.test tests/nvrtc.test
+SUITES += tests/footprint.test tests/foreign.test tests/graphs.test tests/guest.test tests/nvrtc.test
 tests_nvrtc_test_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 tests_nvrtc_test_LDADD = tests/libharness.la lib/libinternal.la
 tests_foreign_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
+tests_graphs_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
 tests_footprint_test_LDADD = $(HARNESS) $(CUDA_RUNTIME_LIBS)
 WRAPPED += dlsym
 tests_failures_test_SOURCES += tests/failures_cuda.c

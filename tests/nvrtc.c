@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <sys/fsuid.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -238,6 +239,23 @@ static void start_sixteen(void)
 static void run_in_a_child(void)
 {
     HOLDS(child_status(start_child(run_or_compile)) == 0);
+}
+
+TEST(a_read_only_cache_only_costs_time, ON_NONE)
+{
+    char path[2 * PATH_MAX];
+    off_t size;
+    use_empty_cache();
+    HOLDS(chmod(home, 0755) == 0 && mkdir(folder, 0700) == 0 && chmod(folder, 0555) == 0);
+    setfsuid(65534); /* root could write to it regardless */
+    snprintf(path, sizeof path, "%s/probe", folder);
+    const bool read_only = open(path, O_CREAT | O_WRONLY, 0600) < 0;
+    if (read_only)
+        run_or_compile();
+    setfsuid(geteuid());
+    if (!read_only)
+        skip("no folder is read-only to this process");
+    HOLDS(list_entries(path, &size) == 0);
 }
 
 TEST(sixteen_processes_fill_one_empty_cache, ON_NONE)

@@ -21,4 +21,28 @@ static inline void *driver_function(const char *name)
 }
 #define DRIVER(name, ...) HOLDS(((__typeof__(name) *)driver_function(#name))(__VA_ARGS__) == CUDA_SUCCESS)
 
+static inline cudaStream_t own_stream(void)
+{
+    cudaStream_t stream;
+    CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return stream;
+}
+
+static inline float fetch(const float *x)
+{
+    float value;
+    CUDA(cudaMemcpy(&value, x, sizeof value, cudaMemcpyDefault));
+    return value;
+}
+
+static inline cudaGraphExec_t end_capture(cudaStream_t native)
+{
+    cudaGraph_t graph;
+    cudaGraphExec_t executable;
+    CUDA(cudaStreamEndCapture(native, &graph));
+    CUDA(cudaGraphInstantiateWithFlags(&executable, graph, 0));
+    CUDA(cudaGraphDestroy(graph));
+    return executable;
+}
+
 #endif

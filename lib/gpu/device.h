@@ -86,4 +86,9 @@ extern const struct backend gpu_backend;
 cudaops_status gpu_allocate(cudaops_context *ctx, cudaops_memory kind, size_t bytes, void **out);
 cudaops_status gpu_release(cudaops_context *ctx, cudaops_memory kind, void *p);
 
+/* timing.c */
+cudaops_status gpu_mark(cudaops_context *ctx, void **out);
+cudaops_status gpu_time_from(cudaops_context *ctx, void *start, double *seconds);
+cudaops_status gpu_span(cudaops_context *stream, double *seconds);
+
 #endif

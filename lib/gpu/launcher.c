@@ -21,8 +21,7 @@ cudaops_status launcher_start(struct launcher *launcher, const struct scope *sco
 {
     const struct builtin *builtin = call->kernel->builtin;
     cudaops_strategy strategy = ctx->shape.strategy;
-    bool is_row = call->tolerated; /* a long task or segment, which stays tuned */
-    bool named = strategy != CUDAOPS_STRATEGY_TUNED && builtin && !is_row &&
+    bool named = strategy != CUDAOPS_STRATEGY_TUNED && builtin && !call->is_row &&
                  builtin->ladder == (strategy < CUDAOPS_STRATEGY_SERIAL ? LADDER_MAP : LADDER_SUM);
     *launcher =
         (struct launcher){.ctx = ctx, .call = call, .multiprocessors = scope->device->description.processors};
@@ -50,11 +49,6 @@ static size_t divide_up(size_t a, size_t b)
     return a ? (a - 1) / b + 1 : 1;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static struct grid grid_of(const struct launcher *launcher, size_t count)
 {
     const struct shape *shape = &launcher->entry->shape;
@@ -71,11 +65,12 @@ static struct grid grid_of(const struct launcher *launcher, size_t count)
 
     size_t blocks = divide_up(count, (size_t)shape->threads * (size_t)(shape->lanes * shape->unroll));
     if (launcher->call->kernel->reducer_count) {
-        size_t waves = least(blocks / TILES_A_BLOCK / resident, MAX_WAVES);
-        blocks = least(blocks, resident * (waves ? waves : 1));
-        if (count <= MAX_TALLY_TERMS) /* the blocks' atomics would take longer than their loads */
-            blocks = least(blocks, 2 * (size_t)launcher->multiprocessors);
-        blocks = shape->places ? least(blocks, MAX_PARTIALS / (size_t)shape->places) : blocks;
+        const bool few = blocks < 6 * (size_t)launcher->multiprocessors;
+        size_t waves = at_most(blocks / TILES_A_BLOCK / resident, MAX_WAVES);
+        blocks = at_most(blocks, resident * (waves ? waves : 1));
+        if (few) /* the blocks' atomics would take longer than their loads */
+            blocks = at_most(blocks, 2 * (size_t)launcher->multiprocessors);
+        blocks = shape->places ? at_most(blocks, MAX_PARTIALS / (size_t)shape->places) : blocks;
     }
     return (struct grid){(unsigned)blocks, (unsigned)shape->threads};
 }
@@ -87,7 +82,7 @@ static cudaops_status launch(const struct launcher *launcher, CUstream stream, c
     struct scratch *scratch = (struct scratch *)(uintptr_t)slot->scratch;
     how->meeting =
         (struct meeting){how->ending == ENDING_TALLY ? scratch->tally : scratch->meeting, scratch->partials};
-    how->tolerated = launcher->call->tolerated;
+    how->tolerated = tolerated_faults(launcher->call);
     how->strategy = (int)launcher->shape.strategy;
     if (queue && queue->spanning)
         how->span = ((struct scratch *)(uintptr_t)queue->slot->scratch)->span;

@@ -6,6 +6,11 @@
 #include "gpu/slot.h"
 #include "slicer.h"
 
+static inline uint64_t at_most(uint64_t value, uint64_t limit)
+{
+    return value < limit ? value : limit;
+}
+
 /* A call's kernel, ready to launch. */
 struct launcher {
     cudaops_context *ctx;

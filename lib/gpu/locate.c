@@ -1,6 +1,5 @@
 /* Which kind of memory each argument is in. */
 #include "allocations.h"
-#include "batch.h"
 #include "gpu/device.h"
 
 #include <errno.h>
@@ -86,7 +85,7 @@ static bool awaits_its_graph(const struct gpu_stream *queue, const struct argume
 /* A result is often a local variable, and CUDA takes 0.2 us to say that it does not know an address. */
 static bool is_on_our_stack(const struct argument *argument)
 {
-    static _Thread_local struct span stack;
+    static _Thread_local struct region stack;
     pthread_attr_t attributes;
     if (!stack.end) {
         void *start = NULL;
@@ -95,7 +94,7 @@ static bool is_on_our_stack(const struct argument *argument)
             pthread_attr_getstack(&attributes, &start, &bytes);
             pthread_attr_destroy(&attributes);
         }
-        stack = (struct span){(uintptr_t)start, (uintptr_t)start + bytes};
+        stack = (struct region){.start = (uintptr_t)start, .end = (uintptr_t)start + bytes};
     }
     /* Only the part in use is certain to be stack; and a coroutine's frames are elsewhere. */
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0), address = (uintptr_t)argument->address;

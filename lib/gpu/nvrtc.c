@@ -58,11 +58,14 @@ bool nvrtc_available(void)
     return nvrtc.loaded;
 }
 
-/* Closes a stream from open_memstream. False if any of its text was lost. */
-static bool close_text(FILE *out)
+/* Closes a stream from open_memstream, and gives its text; NULL if any was lost. */
+static char *close_text(FILE *out, char **text)
 {
     bool failed = ferror(out);
-    return fclose(out) == 0 && !failed;
+    if (fclose(out) == 0 && !failed)
+        return *text;
+    free(*text);
+    return NULL;
 }
 
 char *nvrtc_source(const cudaops_kernel *kernel, enum skeleton skeleton)
@@ -75,10 +78,7 @@ char *nvrtc_source(const cudaops_kernel *kernel, enum skeleton skeleton)
     fprintf(out, "#include \"%s.cuh\"\n", skeleton >= SKELETON_RAGGED ? "ragged" : skeleton_names[skeleton]);
     emit_body(out, kernel, NVRTC_KERNEL_NAME);
     emit_entry(out, kernel, NVRTC_KERNEL_NAME, skeleton);
-    if (close_text(out))
-        return text;
-    free(text);
-    return NULL;
+    return close_text(out, &text);
 }
 
 static cudaops_status fail_compile(nvrtcProgram program, nvrtcResult result)
@@ -133,10 +133,7 @@ static char *cache_key(const char *source, int option_count, const char *const o
     for (int k = 0; k < option_count; k++)
         fprintf(out, " %s", options[k]);
     fprintf(out, "\n%s", source);
-    if (close_text(out))
-        return key;
-    free(key);
-    return NULL;
+    return close_text(out, &key);
 }
 
 cudaops_status nvrtc_cubin(const cudaops_kernel *kernel, enum skeleton skeleton, int architecture, bool log,

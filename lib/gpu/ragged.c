@@ -39,11 +39,6 @@ static cudaops_status prepare_scratch(struct slot *slot, CUstream stream)
     return cuda_check(result, "clear scratch memory");
 }
 
-static uint64_t at_most(uint64_t value, uint64_t limit)
-{
-    return value < limit ? value : limit;
-}
-
 static cudaops_status launch_survey(struct device *device, CUstream stream, struct ragged *how)
 {
     CUfunction survey = device->survey;
