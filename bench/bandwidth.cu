@@ -212,8 +212,8 @@ static void fused_sums(int count)
              for (int k = 0; k < count; k++)
                  check(cudaops_run(bench.queue, singles[k], n, CUDAOPS_ARGS(x.data, apart.data + k)));
              return CUDAOPS_OK;
-         })});
-    require(together.fetch() == apart.fetch(), "fused sums differ from single ones");
+         })},
+        21, [&] { return together.fetch() == apart.fetch(); });
     print_row(6, std::to_string(count) + " sums in one pass, " + suffix<T>, times[0], "ours, one by one",
               times[1], 1);
     singles.push_back(fused);

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cpu_rows import TYPES
-from harness import Device, Timing, print_row, race, require, timing_of
+from harness import Device, Timing, print_row, race, timing_of
 
 # NumPy's quickest spelling of each built-in.
 STATEMENTS = {
@@ -34,18 +34,30 @@ STATEMENTS = {
 
 
 def names_for(x: Any) -> dict[str, Any]:
-    return {**vars(np), "x": x, "y": x[::-1].copy(), "z": x.copy(), "a": np.array(2, x.dtype), "end": len(x) + 1}
+    return {
+        **vars(np),
+        "x": x,
+        "y": x[::-1].copy(),
+        "z": x.copy(),
+        "a": np.array(2, x.dtype),
+        "end": len(x) + 1,
+    }
 
 
 def tiny_arrays(device: Device) -> None:
     """Ours is timed from C, where its users are: a ctypes call alone takes longer."""
-    command = [str(device.build / "tools" / "cudaops"), "bench", "--device", "cpu", "--size", "16", "--json"]
+    tool, choice = str(device.build / "tools" / "cudaops"), ["--device", "cpu", "--size", "16"]
+    subprocess.check_output([tool, "verify", *choice])
+    runs = [
+        json.loads(subprocess.check_output([tool, "bench", *choice, "--json"]))["results"] for _ in range(5)
+    ]
     worst: dict[str, tuple[float, str, Timing, Timing]] = {}
-    for result in json.loads(subprocess.check_output(command))["results"]:
-        family, suffix = result["name"].rsplit("_", 1)
+    for results in zip(*runs, strict=True):
+        name, ours = results[0]["name"], timing_of([result["seconds"] for result in results])
+        family, suffix = name.rsplit("_", 1)
         names = names_for(np.arange(16, dtype=TYPES[suffix]))
         theirs = timing_of([t / 2000 for t in timeit.repeat(STATEMENTS[family], number=2000, globals=names)])
-        entry = (theirs.median / result["seconds"], result["name"], Timing(result["seconds"], 0), theirs)
+        entry = (theirs.median / ours.median, name, ours, theirs)
         worst[family] = min(entry, worst.get(family, entry))
     for _, name, ours, theirs in worst.values():
         print_row(14, f"16 elements, worst type: {name}", ours, "NumPy", theirs, 3)
@@ -91,13 +103,17 @@ def measure(device: Device, reference: Device, name: str, data: str, names: dict
     n, statement = len(names["x"]), compile(STATEMENTS[family], name, "eval")
     found, expected = arguments_of(family, suffix, names), arguments_of(family, suffix, names)
     ours = device.run(device.kernel(name), n, *found)
-    ours()
     reference.run(device.kernel(name), n, *expected)()
-    for mine, other in zip(found, expected, strict=True):
-        require(np.allclose(mine, other, rtol=1e-6 if family == "sin" else 0, atol=0, equal_nan=True), name)
-    times = race(ours, lambda: eval(statement, names), rounds=5 if n > 1 << 20 else 15)
+
+    def is_right() -> bool:
+        pairs, tolerance = zip(found, expected, strict=True), 1e-6 if family == "sin" else 0
+        return all(np.allclose(*pair, rtol=tolerance, atol=0, equal_nan=True) for pair in pairs)
+
+    mine, theirs = race(
+        ours, lambda: eval(statement, names), is_right=is_right, rounds=5 if n > 1 << 20 else 15
+    )
     moved = sum(array.nbytes for array in found if array.size == n)
-    print(f"{name} cpu {data} blocking {n} {moved} {times[0].median:.4g} {times[0].spread:.2g} {times[1].median:.4g}")
+    print(f"{name} cpu {data} blocking {n} {moved} {mine.median:.4g} {mine.spread:.2g} {theirs.median:.4g}")
 
 
 def wide(device: Device) -> None:
@@ -110,6 +126,8 @@ def wide(device: Device) -> None:
             for n in (30011, 1000003, 10000019) if data == "smooth" else (1000003,):
                 names = names_for(draw(suffix, data, n))
                 for name in device.builtin_names():
-                    overflows = suffix[0] == "i" and data == "rising" and not name.startswith(("arg", "min", "max"))
+                    overflows = (
+                        suffix[0] == "i" and data == "rising" and not name.startswith(("arg", "min", "max"))
+                    )
                     if name.endswith(suffix) and not overflows:
                         measure(device, reference, name, data, names)

@@ -27,8 +27,12 @@ def waited(call: Call) -> Call:
 
 def small_sum(device: Device, power: int) -> None:
     x, total = torch.randn(1 << power, device="cuda"), np.zeros(1, np.float32)
-    times = race(device.run(device.kernel("sum_f32"), len(x), x, total), lambda: x.sum().item(), rounds=301)
-    require(total[0] == np.float32(x.double().sum().item()), "sum")
+    times = race(
+        device.run(device.kernel("sum_f32"), len(x), x, total),
+        lambda: x.sum().item(),
+        rounds=301,
+        is_right=lambda: total[0] == np.float32(x.double().sum().item()),
+    )
     print_row(3, f"sum f32 to Python, 2^{power}", times[0], "PyTorch", times[1], 0)
 
 
@@ -44,8 +48,11 @@ def summary(device: Device, suffix: str, target: float) -> None:
         variance, mean = torch.var_mean(x)
         return [mean, variance, *torch.aminmax(x)]
 
-    times = race(device.run(device.kernel(f"summarize_{suffix}"), N, x, *fields), waited(theirs))
-    require(np.allclose(fields[1:, 0], [value.item() for value in theirs()], atol=1e-5), "summarize")
+    times = race(
+        device.run(device.kernel(f"summarize_{suffix}"), N, x, *fields),
+        waited(theirs),
+        is_right=lambda: np.allclose(fields[1:, 0], [value.item() for value in theirs()], atol=1e-5),
+    )
     print_row(5, f"summarize {suffix}", times[0], "PyTorch", times[1], target)
 
 
@@ -83,24 +90,25 @@ def user_kernels(device: Device) -> None:
     )
 
     ours = device.run(device.kernel(*SUM), N, x, y, total)
-    times = race(ours, waited(lambda: fused_sum(x, y)))
-    require(np.isclose(total[0], fused_sum(x, y).item(), rtol=1e-4), "sum")
-    print_row(6, "sum((x-y)*(x-y)) f32", times[0], "torch.compile", times[1], 1)
-    print_row(
-        6,
-        "sum((x-y)*(x-y)) f32",
-        times[0],
-        "CuPy",
-        race(waited(lambda: their_sum(*views[:2])), rounds=3)[0],
-        1,
+    times = race(
+        ours,
+        waited(lambda: fused_sum(x, y)),
+        is_right=lambda: np.isclose(total[0], fused_sum(x, y).item(), rtol=1e-4),
     )
+    print_row(6, "sum((x-y)*(x-y)) f32", times[0], "torch.compile", times[1], 1)
+    by_cupy = race(
+        waited(lambda: their_sum(*views[:2])),
+        is_right=lambda: np.isclose(total[0], their_sum(*views[:2]).item(), rtol=0.1),
+        rounds=3,
+    )
+    print_row(6, "sum((x-y)*(x-y)) f32", times[0], "CuPy", by_cupy[0], 1)
 
     times = race(
         waited(lambda: fused_map(x, y)),
         waited(lambda: their_map(*views)),
         device.run(device.kernel(*MAP), N, x, y, z),
+        is_right=lambda: torch.allclose(z, fused_map(x, y), atol=1e-5),
     )
-    require(torch.allclose(z, fused_map(x, y), atol=1e-5), "map")
     print_row(6, "z = sin(x)*2+y f32", times[2], "torch.compile", times[0], 1)
     print_row(6, "z = sin(x)*2+y f32", times[2], "CuPy", times[1], 1)
 
@@ -119,7 +127,11 @@ def first_call(build: Path, who: str, work: str) -> float:
     else:
         device.run(device.kernel(*(SUM if work == "sum" else MAP)), len(x), x, y, z)()
     torch.cuda.synchronize()
-    return time.perf_counter() - start
+    seconds = time.perf_counter() - start
+    if who == "ours":
+        found, expected = (z[0], torch_sum(x, y)) if work == "sum" else (z, torch_map(x, y))
+        require(torch.allclose(found, expected, rtol=1e-4, atol=1e-5), work)
+    return seconds
 
 
 def first_calls(device: Device) -> None:
@@ -145,9 +157,12 @@ def small_arrays(device: Device) -> None:
     addresses = [address_of(array) for x in arrays for array in (a, x, x)]
     head = (device.kernel("scale_f32"), len(arrays), ctypes.c_void_p(address_of(lengths)))
     ours = device.bind("cudaops_run_batch", *head, addresses=addresses, tasks=len(arrays))
-    ours()
-    require(torch.cat(arrays).eq(-1).all(), "scale")
-    times = race(ours, waited(lambda: torch._foreach_mul_(arrays, -1.0)))
+    times = race(
+        ours,
+        waited(lambda: torch._foreach_mul_(arrays, -1.0)),
+        is_right=lambda: torch.cat(arrays).eq(1).all(),
+        rounds=51,
+    )
     print_row(8, "10,000 arrays scaled", times[0], "torch._foreach_mul_", times[1], 10)
 
 
@@ -162,8 +177,12 @@ def segment_sums(device: Device, x: Any, length: int) -> None:
             else torch.segment_reduce(x, "sum", offsets=offsets, unsafe=True)
         )
 
-    times = race(device.run_segments(device.kernel("sum_f32"), x, offsets, out), waited(theirs), rounds=7)
-    require(torch.allclose(out, theirs(), rtol=1e-3), "segments")
+    times = race(
+        device.run_segments(device.kernel("sum_f32"), x, offsets, out),
+        waited(theirs),
+        rounds=7,
+        is_right=lambda: torch.allclose(out, theirs(), rtol=1e-3),
+    )
     print_row(10, f"sums f32 of {length or 'Pareto lengths'}", times[0], "PyTorch", times[1], 1)
 
 

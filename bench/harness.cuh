@@ -143,10 +143,13 @@ struct Timing {
 };
 
 // Times each call to its end on the host's clock. The calls take turns, so that they share any drift.
-inline std::vector<Timing> race(const std::vector<std::function<void()>> &calls, int rounds = 21)
+// `is_right` is asked once each has run, unless the caller has checked already.
+inline std::vector<Timing> race(const std::vector<std::function<void()>> &calls, int rounds = 21,
+                                const std::function<bool()> &is_right = nullptr)
 {
     std::vector<std::vector<double>> samples(calls.size());
-    for (int round = -2; round < rounds; round++)
+    for (int round = -2; round < rounds; round++) {
+        require(round != -1 || !is_right || is_right(), "a result is wrong");
         for (size_t k = 0; k < calls.size(); k++) {
             auto start = std::chrono::steady_clock::now();
             calls[k]();
@@ -155,6 +158,7 @@ inline std::vector<Timing> race(const std::vector<std::function<void()>> &calls,
                     std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
             finish();
         }
+    }
     std::vector<Timing> timings;
     for (auto &times : samples) {
         std::sort(times.begin(), times.end());
@@ -192,7 +196,7 @@ inline void print_row(int row, const std::string &work, Timing ours, const char 
                       double target)
 {
     double ratio = theirs.median / ours.median;
-    std::printf("%2d  %-42s %10.2f us ±%2.0f%%  %-20s %10.2f us ±%2.0f%%  %7.2fx", row, work.c_str(),
+    std::printf("%2d  %-42s %10.3f us ±%2.0f%%  %-20s %10.3f us ±%2.0f%%  %7.2fx", row, work.c_str(),
                 ours.median * 1e6, 100 * ours.spread, peer, theirs.median * 1e6, 100 * theirs.spread, ratio);
     std::printf(target ? "  %s %.3gx\n" : "\n", ratio >= target ? "meets" : "MISSES", target);
     std::fflush(stdout);

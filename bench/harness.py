@@ -98,22 +98,25 @@ def timing_of(samples: Sequence[float]) -> Timing:
     return Timing(median, (high - low) / median)
 
 
-def race(*calls: Call, rounds: int = 15) -> list[Timing]:
+def race(*calls: Call, is_right: Call, rounds: int = 15) -> list[Timing]:
     """Times each call, which waits for its work. The calls take turns, so that they share any drift."""
+    for call in calls:
+        call()
+    require(is_right(), is_right.__qualname__)
     samples: list[list[float]] = [[] for _ in calls]
-    for _ in range(2 + rounds):
+    for _ in range(1 + rounds):
         for call, times in zip(calls, samples, strict=True):
             start = time.perf_counter()
             call()
             times.append(time.perf_counter() - start)
-    return [timing_of(times[2:]) for times in samples]
+    return [timing_of(times[1:]) for times in samples]
 
 
 def print_row(row: int, work: str, ours: Timing, peer: str, theirs: Timing, target: float) -> None:
     """One line, in the form that bench/harness.cuh prints too. A target of 0 means that there is none."""
     ratio = theirs.median / ours.median
     verdict = f"  {'meets' if ratio >= target else 'MISSES'} {target:.3g}x" if target else ""
-    sides = [f"{side.median * 1e6:10.2f} us ±{side.spread * 100:2.0f}%" for side in (ours, theirs)]
+    sides = [f"{side.median * 1e6:10.3f} us ±{side.spread * 100:2.0f}%" for side in (ours, theirs)]
     print(f"{row:2}  {work:42} {sides[0]}  {peer:20} {sides[1]}  {ratio:7.2f}x{verdict}", flush=True)
 
 

@@ -102,8 +102,7 @@ void host_tasks()
                            for (std::thread &thread : threads)
                                thread.join();
                        }},
-                      7);
-    require(ours == theirs, "the tasks' results differ");
+                      7, [&] { return ours == theirs; });
     print_row(9, "5000 tasks of 256 host floats", times[0], "copy, launch, copy", times[1], 5);
     for (cudaStream_t stream : streams)
         check(cudaStreamDestroy(stream));
@@ -116,16 +115,14 @@ void host_arrays()
     std::vector<float> x = dx.fetch(), y = dy.fetch(), ours(n), theirs(n);
     float found, expected;
 
-    auto times = race({[&] { check(cudaops_sum(bench.gpu, n, x.data(), &found)); }, waited([&] {
-                           copy(dx.data, x.data(), n);
-                           check(cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, dx.data,
-                                                        total.data, n, bench.stream));
-                           return cudaMemcpyAsync(&expected, total.data, sizeof expected, cudaMemcpyDefault,
-                                                  bench.stream);
-                       })},
-                      5);
-    check(cudaops_sum(bench.cpu, n, x.data(), &expected));
-    require(found == expected, "the staged sum is not the CPU's");
+    auto times = race(
+        {[&] { check(cudaops_sum(bench.gpu, n, x.data(), &found)); }, waited([&] {
+             copy(dx.data, x.data(), n);
+             check(cub::DeviceReduce::Sum(bench.scratch, bench.scratch_bytes, dx.data, total.data, n,
+                                          bench.stream));
+             return cudaMemcpyAsync(&expected, total.data, sizeof expected, cudaMemcpyDefault, bench.stream);
+         })},
+        5, [&] { return !cudaops_sum(bench.cpu, n, x.data(), &expected) && found == expected; });
     print_row(12, "sum f32, 1 GiB of malloc memory", times[0], "copy + CUB", times[1], 4);
 
     times = race({[&] { check(cudaops_add(bench.gpu, n, x.data(), y.data(), ours.data())); }, waited([&] {
@@ -135,16 +132,14 @@ void host_arrays()
                                                             n, cuda::std::plus<>(), bench.stream));
                       return cudaMemcpyAsync(theirs.data(), dx.data, bytes, cudaMemcpyDefault, bench.stream);
                   })},
-                 3);
-    require(ours == theirs, "the staged add differs");
+                 3, [&] { return ours == theirs; });
     print_row(12, "add f32, 1 GiB each", times[0], "copy + CUB", times[1], 4);
 
     times = race({[&] { check(cudaops_copy(bench.gpu, dx.data, x.data(), bytes)); },
                   [&] { copy(dy.data, y.data(), n), finish(); },
                   [&] { check(cudaops_copy(bench.gpu, ours.data(), dx.data, bytes)); },
                   [&] { copy(theirs.data(), dy.data, n), finish(); }},
-                 3);
-    require(ours == x, "the staged copies differ");
+                 3, [&] { return ours == x; });
     print_row(12, "copy 1 GiB in", times[0], "cudaMemcpy", times[1], 0);
     print_row(12, "copy 1 GiB out", times[2], "cudaMemcpy", times[3], 0);
 }

@@ -4,8 +4,13 @@
 #ifndef CUDAOPS_HPP
 #define CUDAOPS_HPP
 
+#if __cplusplus < 201703L
+#error "<cudaops.hpp> needs C++17; <cudaops.h> does not"
+#endif
+
 #include "cudaops.h"
 
+#include <cstdint>
 #include <iterator>
 #include <memory>
 #include <new>
@@ -26,6 +31,16 @@ class error : public std::runtime_error
 
   private:
     cudaops_status status_;
+};
+
+// What an allocator must throw, with the cause.
+class allocation_error : public std::bad_alloc
+{
+  public:
+    const char *what() const noexcept override { return cause_.what(); }
+
+  private:
+    std::runtime_error cause_{cudaops_last_error()};
 };
 
 // Called by its full name here, since a program may have a check(cudaops_status) of its own.
@@ -103,7 +118,7 @@ class allocator
     {
         if (void *memory = cudaops_alloc(ctx_, kind, count, sizeof(T)))
             return static_cast<T *>(memory);
-        throw std::bad_alloc();
+        throw allocation_error();
     }
     void deallocate(T *memory, size_t) const noexcept { cudaops_free(ctx_, memory); }
 
@@ -143,6 +158,11 @@ class device_vector
 
     explicit device_vector(size_t size = 0, cudaops_context *ctx = nullptr)
         : memory_(ctx), data_(size ? memory_.allocate(size) : nullptr), size_(size)
+    {
+    }
+    template <class Value, class = std::enable_if_t<std::is_arithmetic_v<Value> && std::is_arithmetic_v<T>>>
+    device_vector(size_t size, Value value, cudaops_context *ctx = nullptr)
+        : device_vector(std::vector<T>(size, static_cast<T>(value)), ctx)
     {
     }
     template <class Allocator>
@@ -252,19 +272,30 @@ class kernel
     template <class T>
     cudaops_arg argument(size_t index, size_t n, T &value) const
     {
-        if constexpr (detail::is_range<T>) {
-            size_t count = 0;
-            const cudaops_parameter *parameters = nullptr;
-            cudaops::check(cudaops_kernel_parameters(get(), &count, &parameters));
-            if (index < count && std::size(value) < (parameters[index].role == CUDAOPS_ROLE_ARRAY ? n : 1))
-                throw error(CUDAOPS_ERROR_INVALID, std::string(parameters[index].name) +
-                                                       " is too short; pass a range of n elements");
-            return CUDAOPS_ARG(std::data(value));
-        } else if constexpr (std::is_arithmetic_v<T>) {
-            return CUDAOPS_ARG(&value);
-        } else {
+        if constexpr (detail::is_range<T>)
+            return checked(index, n, std::data(value), std::size(value));
+        else if constexpr (std::is_arithmetic_v<T>)
+            return checked(index, n, &value, 1);
+        else if constexpr (std::is_pointer_v<T>)
+            return checked(index, n, value, SIZE_MAX);
+        else
             return CUDAOPS_ARG(value);
-        }
+    }
+
+    // What a cudaops_arg cannot tell: how many elements there are, and whether they are const.
+    template <class T>
+    cudaops_arg checked(size_t index, size_t n, T *first, size_t size) const
+    {
+        size_t count = 0;
+        const cudaops_parameter *parameters = nullptr;
+        cudaops::check(cudaops_kernel_parameters(get(), &count, &parameters));
+        if (index < count && size < (parameters[index].role == CUDAOPS_ROLE_ARRAY ? n : 1))
+            throw error(CUDAOPS_ERROR_INVALID,
+                        std::string(parameters[index].name) + " is too short; pass a range of n elements");
+        if (index < count && std::is_const_v<T> && parameters[index].written)
+            throw error(CUDAOPS_ERROR_INVALID,
+                        std::string(parameters[index].name) + " is written, but its argument is const");
+        return CUDAOPS_ARG(first);
     }
 
     std::unique_ptr<cudaops_kernel, decltype(&cudaops_kernel_free)> owned_;

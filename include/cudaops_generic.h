@@ -51,24 +51,24 @@ static inline cudaops_arg cudaops_strided_(cudaops_arg arg, ptrdiff_t stride)
 extern "C++" {
 
 #define CUDAOPS_BOOL_ bool
-template <class T>
+template <class T_>
 struct cudaops_type_;
-#define CUDAOPS_POINTEE_(T, code)                                                                            \
+#define CUDAOPS_POINTEE_(T_, code)                                                                           \
     template <>                                                                                              \
-    struct cudaops_type_<T> {                                                                                \
+    struct cudaops_type_<T_> {                                                                               \
         static const cudaops_type value = code;                                                              \
     };
 CUDAOPS_POINTEES_(CUDAOPS_POINTEE_)
 
-template <class T>
-inline cudaops_arg cudaops_overload_(const T *p)
+template <class T_>
+inline cudaops_arg cudaops_overload_(const T_ *p)
 {
-    return cudaops_arg_(p, cudaops_type_<T>::value);
+    return cudaops_arg_(p, cudaops_type_<T_>::value);
 }
-template <class T>
-inline cudaops_arg cudaops_overload_(T *p)
+template <class T_>
+inline cudaops_arg cudaops_overload_(T_ *p)
 {
-    return cudaops_writable_(p, cudaops_type_<T>::value);
+    return cudaops_writable_(p, cudaops_type_<T_>::value);
 }
 inline cudaops_arg cudaops_overload_(decltype(nullptr))
 {
@@ -78,40 +78,41 @@ inline cudaops_arg cudaops_overload_(cudaops_arg arg)
 {
     return arg;
 }
-template <size_t count>
-inline const cudaops_arg *cudaops_list_(const cudaops_arg (&args)[count])
+template <size_t count_>
+inline const cudaops_arg *cudaops_list_(const cudaops_arg (&args)[count_])
 {
     return args;
 }
 
-template <class F, class... Rest>
-inline F cudaops_pick_(const float *, F f32, Rest...)
+template <class F_, class... Rest_>
+inline F_ cudaops_pick_(const float *, F_ f32, Rest_...)
 {
     return f32;
 }
-template <class A, class F, class... Rest>
-inline F cudaops_pick_(const double *, A, F f64, Rest...)
+template <class A_, class F_, class... Rest_>
+inline F_ cudaops_pick_(const double *, A_, F_ f64, Rest_...)
 {
     return f64;
 }
-template <class A, class B, class F, class... Rest>
-inline F cudaops_pick_(const int32_t *, A, B, F i32, Rest...)
+template <class A_, class B_, class F_, class... Rest_>
+inline F_ cudaops_pick_(const int32_t *, A_, B_, F_ i32, Rest_...)
 {
     return i32;
 }
-template <class A, class B, class C, class F>
-inline F cudaops_pick_(const int64_t *, A, B, C, F i64)
+template <class A_, class B_, class C_, class F_>
+inline F_ cudaops_pick_(const int64_t *, A_, B_, C_, F_ i64)
 {
     return i64;
 }
-template <class T>
-T *cudaops_decay_(T *);
+template <class T_>
+T_ *cudaops_decay_(T_ *);
 }
 
 #define CUDAOPS_ARG(p) cudaops_overload_(p)
 #define CUDAOPS_LIST_(...) cudaops_list_({__VA_ARGS__})
 #define CUDAOPS_PICK_(p, ...) cudaops_pick_(decltype(cudaops_decay_(p))(), __VA_ARGS__)
 #define CUDAOPS_CASE_(T, function) function
+#define CUDAOPS_SIGNED_(bytes) static_cast<ptrdiff_t>(bytes)
 
 #else
 
@@ -131,12 +132,13 @@ static inline cudaops_arg cudaops_same_(cudaops_arg arg, cudaops_type type)
 #define CUDAOPS_LIST_(...) ((const cudaops_arg[]){__VA_ARGS__})
 #define CUDAOPS_PICK_(p, ...) _Generic(*(p), __VA_ARGS__)
 #define CUDAOPS_CASE_(T, function) T: function
+#define CUDAOPS_SIGNED_(bytes) (ptrdiff_t)(bytes)
 /* clang-format on */
 
 #endif
 
 /* An array whose elements are `bytes` apart: a matrix column or a struct's field. */
-#define CUDAOPS_STRIDED(p, bytes) cudaops_strided_(CUDAOPS_ARG(p), (ptrdiff_t)(bytes))
+#define CUDAOPS_STRIDED(p, bytes) cudaops_strided_(CUDAOPS_ARG(p), CUDAOPS_SIGNED_(bytes))
 
 /* The `count` and `args` of cudaops_run, from 1 to 32 pointers or cudaops_arg values. */
 #define CUDAOPS_ARGS(...) CUDAOPS_ARGS_(CUDAOPS_COUNT_(__VA_ARGS__), __VA_ARGS__)
@@ -168,7 +170,7 @@ static inline cudaops_arg cudaops_same_(cudaops_arg arg, cudaops_type type)
 #define cudaops_accumulate_dot(ctx, n, x, y, acc) CUDAOPS_FLOAT_(cudaops_accumulate_dot, x)(ctx, n, x, y, acc)
 #define cudaops_accumulator_round(ctx, acc, out) CUDAOPS_FLOAT_(cudaops_accumulator_round, out)(ctx, acc, out)
 
-#define CUDAOPS_ARGS_(count, ...) (size_t)(count), CUDAOPS_LIST_(CUDAOPS_EACH_(count)(__VA_ARGS__))
+#define CUDAOPS_ARGS_(count, ...) count, CUDAOPS_LIST_(CUDAOPS_EACH_(count)(__VA_ARGS__))
 #define CUDAOPS_COUNT_(...)                                                                                  \
     CUDAOPS_33RD_(__VA_ARGS__, 32, 31, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21, 20, 19, 18, 17, 16, 15, 14,   \
                   13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 static _Thread_local char last_message[MESSAGE_SIZE];
+static _Thread_local cudaops_status last_status;
 static _Thread_local unsigned long failures;
 
 const char *cudaops_last_error(void)
@@ -30,7 +31,7 @@ const char *cudaops_strerror(cudaops_status status)
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }
 
-void error_set(const char *format, ...)
+void error_set(cudaops_status status, const char *format, ...)
 {
     char message[MESSAGE_SIZE];
     va_list arguments;
@@ -38,7 +39,13 @@ void error_set(const char *format, ...)
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     memcpy(last_message, message, strlen(message) + 1);
+    last_status = status;
     failures++;
+}
+
+cudaops_status error_status(void)
+{
+    return last_status;
 }
 
 unsigned long error_count(void)
@@ -49,8 +56,9 @@ unsigned long error_count(void)
 cudaops_status fail_faults(unsigned faults)
 {
     if (faults & FAULT_OFFSETS)
-        return fail(INVALID,
-                    "offsets decrease or leave the array; they must rise from 0 or more to n or less");
+        return fail(
+            INVALID,
+            "offsets decrease or leave the array; each must be from 0 to n, and no less than the one before");
     if (faults & FAULT_DIVISION)
         return fail(ARITHMETIC, "an integer was divided by zero; guard the division with ?: or a condition");
     if (faults & FAULT_OVERFLOW)
@@ -78,6 +86,6 @@ void failure_save(struct failure *failure, cudaops_status status)
 cudaops_status failure_raise(const struct failure *failure)
 {
     if (failure->status != CUDAOPS_OK)
-        error_set("%s", failure->message);
+        error_set(failure->status, "%s", failure->message);
     return failure->status;
 }

@@ -13,10 +13,10 @@ struct failure {
 };
 
 /* Sets this thread's last error. An argument may be cudaops_last_error() itself. */
-__attribute__((cold, format(printf, 1, 2))) void error_set(const char *format, ...);
+__attribute__((cold, format(printf, 2, 3))) void error_set(cudaops_status status, const char *format, ...);
 
 /* fail(INVALID, "...") sets the message and gives the status. */
-#define fail(status, ...) (error_set(__VA_ARGS__), CUDAOPS_ERROR_##status)
+#define fail(status, ...) (error_set(CUDAOPS_ERROR_##status, __VA_ARGS__), CUDAOPS_ERROR_##status)
 
 /* Returns from the calling function unless the status is CUDAOPS_OK. */
 #define TRY(expression)                                                                                      \
@@ -32,8 +32,9 @@ __attribute__((cold, format(printf, 1, 2))) void error_set(const char *format, .
 /* The status for a non-empty set of enum fault. */
 cudaops_status fail_faults(unsigned faults);
 
-/* How many failures this thread has had. */
+/* How many failures this thread has had, and the status of the last. */
 unsigned long error_count(void);
+cudaops_status error_status(void);
 void failure_save(struct failure *failure, cudaops_status status);
 cudaops_status failure_raise(const struct failure *failure);
 

@@ -33,8 +33,8 @@ static void run_task(struct fanout *fanout, cudaops_context *stream, size_t inde
     stream->shape = (struct launch_shape){0};
     cudaops_status status = fanout->task(stream, index, fanout->user);
     if (status != CUDAOPS_OK) {
-        if (error_count() == failures)
-            error_set("task %zu failed: %s", index, cudaops_strerror(status));
+        if (error_count() == failures || error_status() != status)
+            error_set(status, "task %zu failed: %s", index, cudaops_strerror(status));
         record(fanout, index, status);
     }
     status = cudaops_wait(stream);

@@ -1,5 +1,16 @@
 // cudaops.hpp, and the C header's macros as C++. It prints TAP, as the harness is C.
+// Macros that small programs often have.
+#define A 1
+#define B 2
+#define C 3
+#define F 4
+#define T 5
 #include <cudaops.h>
+#undef A
+#undef B
+#undef C
+#undef F
+#undef T
 
 // A program's own helper, which the header must not find through its argument's type.
 void check(cudaops_status);
@@ -84,11 +95,14 @@ static void containers(const cudaops::context &ctx)
     HOLDS((std::vector<int64_t>(first) == std::vector<int64_t>{10, 20} && copy.to_vector()[1] == 2 &&
            empty.to_vector().empty()));
 
+    HOLDS(cudaops::max(nullptr, cudaops::device_vector<int>(1000, 0)) == 0 &&
+          cudaops::sum(ctx, cudaops::device_vector<float>(1000, 2, ctx)) == 2000);
+
     bool refused = false;
     try {
         managed.reserve(managed.max_size() / 4);
-    } catch (const std::bad_alloc &) {
-        refused = true;
+    } catch (const std::bad_alloc &failure) {
+        refused = std::strstr(failure.what(), "ask for less");
     }
     HOLDS(refused && managed[0] == 2);
 }
@@ -111,6 +125,10 @@ static void kernels(const cudaops::context &ctx)
           CUDAOPS_ARG(&seconds).type == CUDAOPS_TYPE_F64);
     HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { kernel(ctx, 3, 2.0F, x, y, &total); }));
     HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { kernel(ctx, 2, 2.0, x, y, &total); }));
+    const std::vector<float> fixed = x;
+    HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { kernel(ctx, 2, x, 2.0F, y, &total); }));
+    HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { kernel(ctx, 2, 2.0F, x, fixed, &total); }));
+    HOLDS(throws(CUDAOPS_ERROR_INVALID, [&] { kernel(ctx, 2, 2.0F, x, y, fixed.data()); }));
     HOLDS(throws(CUDAOPS_ERROR_COMPILE, [] { cudaops::kernel("float x[]", "x ="); }));
     HOLDS(throws(CUDAOPS_ERROR_INVALID, [] { cudaops::context("abacus"); }));
 }

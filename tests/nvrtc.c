@@ -245,7 +245,7 @@ TEST(a_read_only_cache_only_costs_time, ON_NONE)
 {
     char path[2 * PATH_MAX];
     off_t size;
-    use_empty_cache();
+    require_nvrtc();
     HOLDS(chmod(home, 0755) == 0 && mkdir(folder, 0700) == 0 && chmod(folder, 0555) == 0);
     setfsuid(65534); /* root could write to it regardless */
     snprintf(path, sizeof path, "%s/probe", folder);

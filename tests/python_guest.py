@@ -61,7 +61,10 @@ def calls_queue_on_their_streams():
 
 
 def a_torch_graph_captures_a_call():
-    x, total = torch.ones(N, dtype=torch.float64, device="cuda"), torch.zeros(1, dtype=torch.float64, device="cuda")
+    x, total = (
+        torch.ones(N, dtype=torch.float64, device="cuda"),
+        torch.zeros(1, dtype=torch.float64, device="cuda"),
+    )
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph), wrapped(torch.cuda.current_stream().cuda_stream) as stream:
         doubled = 2 * x

@@ -193,6 +193,7 @@ static cudaops_status fail_some(cudaops_context *stream, size_t index, void *use
         return cudaops_add(stream, 1, plan->x, plan->x, plan->x + 1);
     if (index == plan->refused)
         return cudaops_fill_i32(stream, 1, 0, NULL);
+    INVALID(cudaops_fill_i32(stream, 1, 0, NULL), ""); /* a failure that the task gets over */
     return index == plan->silent ? CUDAOPS_ERROR_UNSUPPORTED : CUDAOPS_OK;
 }
 

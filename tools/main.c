@@ -164,8 +164,12 @@ static void require_builtin(const struct choices *choices)
     for (size_t index = 0; (name = cudaops_builtin_name(index)); index++)
         if (is_chosen(choices, name))
             return;
-    errx(EXIT_TROUBLE, "no built-in has --op %s and --type %s; see cudaops(7)",
-         choices->op ? choices->op : "(any)", choices->type ? choices->type : "(any)");
+    fprintf(stderr, "cudaops: no built-in has --op %s and --type %s; they are",
+            choices->op ? choices->op : "(any)", choices->type ? choices->type : "(any)");
+    for (size_t index = 0; (name = cudaops_builtin_name(index)); index++)
+        fprintf(stderr, " %s", name);
+    fputc('\n', stderr);
+    exit(EXIT_TROUBLE);
 }
 
 int main(int argc, char **argv)

@@ -22,10 +22,10 @@ static const struct isa *choose(void)
 {
     const char *cap = getenv("CUDAOPS_ISA");
     __builtin_cpu_init();
-    if ((cap && strcmp(cap, baseline.name) == 0) || !__builtin_cpu_supports("avx2") ||
+    if ((cap && strcasecmp(cap, baseline.name) == 0) || !__builtin_cpu_supports("avx2") ||
         !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
         return &baseline;
-    if ((cap && strcmp(cap, avx2.name) == 0) || !__builtin_cpu_supports("avx512vl") ||
+    if ((cap && strcasecmp(cap, avx2.name) == 0) || !__builtin_cpu_supports("avx512vl") ||
         !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512bw"))
         return &avx2;
     return &avx512;

@@ -154,5 +154,7 @@ cudaops_status gpu_open(int gpu, const struct platform **out)
         status = scope_leave(&scope, code_builtin_module(scope.device, TYPE_u8, &module));
     if (status == CUDAOPS_OK)
         *out = &gpu_platform;
-    return status == CUDAOPS_OK || status == CUDAOPS_ERROR_NO_MEMORY ? status : CUDAOPS_ERROR_NO_DEVICE;
+    return status == CUDAOPS_OK || status == CUDAOPS_ERROR_NO_MEMORY
+               ? status
+               : fail(NO_DEVICE, "%s", cudaops_last_error());
 }

@@ -116,8 +116,11 @@ cudaops_status driver_failure(CUresult result, const char *doing)
     driver.cuGetErrorString(result, &reason);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return fail(NO_MEMORY, "CUDA failed to %s: out of memory; free some, or ask for less", doing);
-    error_set("CUDA failed to %s: %s (error %d)", doing, reason ? reason : "unknown error", (int)result);
     bool capturing =
         result >= CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED && result <= CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD;
-    return capturing || result == CUDA_ERROR_NOT_SUPPORTED ? CUDAOPS_ERROR_UNSUPPORTED : CUDAOPS_ERROR_DEVICE;
+    cudaops_status status =
+        capturing || result == CUDA_ERROR_NOT_SUPPORTED ? CUDAOPS_ERROR_UNSUPPORTED : CUDAOPS_ERROR_DEVICE;
+    error_set(status, "CUDA failed to %s: %s (error %d)", doing, reason ? reason : "unknown error",
+              (int)result);
+    return status;
 }

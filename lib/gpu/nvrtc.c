@@ -90,10 +90,10 @@ static cudaops_status fail_compile(nvrtcProgram program, nvrtcResult result)
         program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(1, size + 1) : NULL;
     if (log)
         nvrtc.nvrtcGetProgramLog(program, log);
-    error_set("NVRTC %d.%d failed with %s; is it too old for this GPU? %s", nvrtc.major, nvrtc.minor,
-              nvrtc.nvrtcGetErrorString(result), log ? log : "");
+    cudaops_status status = fail(UNSUPPORTED, "NVRTC %d.%d failed with %s; is it too old for this GPU? %s",
+                                 nvrtc.major, nvrtc.minor, nvrtc.nvrtcGetErrorString(result), log ? log : "");
     free(log);
-    return CUDAOPS_ERROR_UNSUPPORTED;
+    return status;
 }
 
 static cudaops_status compile(const char *source, int option_count, const char *const options[],

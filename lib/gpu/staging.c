@@ -24,7 +24,7 @@ static cudaops_status run_in_slot(const struct staging *staging, const struct ca
 {
     const cudaops_parameter *parameters = call->kernel->parameters;
     int count = call->kernel->parameter_count;
-    struct operand operands[count];
+    struct operand operands[MAX_PARAMETERS];
     char *stage;
     TRY(slot_stage(slot, piece->count * staging->element_bytes + staging->padding, &stage));
 

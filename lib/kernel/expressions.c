@@ -76,7 +76,9 @@ int variable_read(struct compiler *c, struct variable *variable, struct token at
 static int parse_call(struct compiler *c, struct token name)
 {
     if (is_reduction(name))
-        reject(c, name, "expected '%.*s' alone on the right of 'result ='%s", SHOWN(name),
+        reject(c, name,
+               "expected '%.*s' alone on the right of 'result =', where that is declared as 'T *result'%s",
+               SHOWN(name),
                token_is(name, "min") || token_is(name, "max") ? "; for two values, use fmin, fmax or ?:"
                                                               : "");
     int arguments[3], count = 0;
@@ -97,6 +99,9 @@ static int parse_name(struct compiler *c)
     struct token name = lexer_advance(c);
     if (lexer_accept(c, "("))
         return parse_call(c, name);
+    if (token_is(c->token, "="))
+        reject(c, c->token,
+               "an assignment is a statement, not an expression; expected ';' before it, or '=='");
     struct variable *variable = variable_find(c, name);
     int node = variable ? variable_read(c, variable, name) : literal_name(c, name);
     if (node == NONE)

@@ -153,7 +153,8 @@ void parse_reduction(struct compiler *c, const struct variable *result)
     struct recipe recipe = {reduction_named(name), (int)result->type, TYPE_none, 0, NONE, NONE};
     bool of_words = kernel->builtin && token_is(name, "value_of_words");
     if (recipe.reduction == REDUCTION_COUNT && !of_words)
-        reject_expected(c, "sum, dot, mean, variance, min, max, argmin or argmax for a result");
+        reject_expected(c, "sum, dot, mean, variance, min, max, argmin or argmax for a result (an array is "
+                           "declared with [])");
     if (kernel->result_count == MAX_RESULTS)
         reject(c, name, "more results than the limit of %d; split the kernel", MAX_RESULTS);
     lexer_advance(c);

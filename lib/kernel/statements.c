@@ -34,6 +34,8 @@ static struct variable *parse_target(struct compiler *c)
     if (name.kind != TOKEN_NAME)
         reject_expected(c, "an assignment or a declaration");
     struct variable *variable = variable_find(c, name);
+    if (!variable && token_is(name, "i"))
+        reject(c, name, "i is the index, which cannot be assigned; expected an array, a local or a result");
     if (!variable)
         reject(c, name, "unknown name '%.*s'; expected a parameter, a local or a type", SHOWN(name));
     if (variable->constant)
@@ -69,6 +71,9 @@ static void parse_assignment(struct compiler *c)
         if (prefixed || !lexer_accept(c, "="))
             reject_expected(c, "'=' and a reduction such as sum(x)");
         parse_reduction(c, variable);
+        if (c->token.kind == TOKEN_SYMBOL && !token_is(c->token, ";"))
+            reject(c, c->token,
+                   "expected ';': a reduction stands alone, so compute with its result after the call");
         return;
     }
     if (starred)

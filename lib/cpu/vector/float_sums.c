@@ -65,7 +65,7 @@ PORTABLE void add_by_table(int64_t *words, struct format format, const double *x
         const int64_t bits = (int64_t)bits_of_f64(x[j]), sign = bits >> 63, biased = bits >> 52 & 0x7ff;
         const int64_t exponent = biased ? biased : 1,
                       mantissa = (((bits & INT64_MAX) - ((exponent - 1) << 52)) ^ sign) - sign;
-        int64_t position = exponent + BASE_F64 - format.base + 32 * BELOW + (scales ? scales[j] : 0);
+        int64_t position = exponent + BASE_F64 - format.base + (int64_t)32 * BELOW + (scales ? scales[j] : 0);
         position = position < 0 ? 0 : position; /* only a zero's is */
         low[j] = (int64_t)((uint64_t)mantissa << (position & 31) & UINT32_MAX);
         high[j] = mantissa >> (32 - (position & 31));
