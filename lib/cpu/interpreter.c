@@ -4,8 +4,8 @@
 #include "workspace.h"
 
 enum {
-    STREAMING_TILE =
-        128,           /* short enough that its stores are still on their way as the next one's loads start */
+    STREAMING_BYTES =
+        512,           /* so few that a tile's stores are still on their way as the next one's loads start */
     AHEAD_BYTES = 4096 /* about what the processor fetches from memory during one tile's sums */
 };
 
@@ -145,19 +145,23 @@ __attribute__((flatten)) cudaops_status interpreter_run(const cudaops_kernel *ke
                                                         struct piece *piece)
 {
     struct interpreter interpreter;
-    size_t count = piece->count, tile = program->tile;
+    size_t count = piece->count, tile = program->tile, head = 0;
     TRY(interpreter_start(&interpreter, kernel, program, arguments, count));
     if (count > 8 * tile && kernel->store_count &&
         elements_outgrow_cache(kernel, arguments, kernel->stores[0].parameter)) {
         interpreter.streaming = true;
-        tile = tile < STREAMING_TILE ? tile : STREAMING_TILE;
+        const struct argument *output = &arguments[kernel->stores[0].parameter];
+        tile = tile * output->size < STREAMING_BYTES ? tile : STREAMING_BYTES / output->size;
+        /* A line that two tiles shared would go to memory twice. */
+        head = -(uintptr_t)element_at(output, piece->first) % 64 / output->size % tile;
     } else if (count > 8 * tile && tile == TILE && !program->step_count &&
                program->input_bytes * TILE > AHEAD_BYTES &&
                program->input_bytes * arguments[program->inputs[0]].count >= CACHE_BYTES) {
         tile /= 2;
     }
-    for (size_t at = piece->first, end = at + count; at < end; at += tile)
-        run_tile(&interpreter, at, end - at < tile ? end - at : tile, at, piece->state);
+    for (size_t at = piece->first, end = at + count, next = head ? head : tile; at < end;
+         at += next, next = tile)
+        run_tile(&interpreter, at, end - at < next ? end - at : next, at, piece->state);
     if (interpreter.streaming)
         elements_flush();
     piece->faults |= interpreter.faults;
