@@ -138,11 +138,11 @@ cudaops_status launch_blocking(const struct launcher *launcher, CUstream stream,
                    mailbox_next_tag(slot)}};
 
     TRY(launch(launcher, stream, slot, &how, grid, operands));
-    if (!posts || (managed && !slot->device->shares_managed))
-        TRY(cuda_check(driver.cuStreamSynchronize(stream), "run a kernel"));
     if (posts)
         TRY(ending == ENDING_TALLY ? mailbox_read_tally(slot, stream, piece->state, words)
                                    : mailbox_read(slot, stream, piece->state, words));
+    if (!posts || (managed && !slot->device->shares_managed))
+        TRY(cuda_check(driver.cuStreamSynchronize(stream), "run a kernel"));
     if (desk->fault)
         piece->faults |= atomic_exchange(&desk->fault, 0);
     return CUDAOPS_OK;
