@@ -10,7 +10,7 @@ include_HEADERS = include/cudaops.h include/cudaops_generic.h include/cudaops_mp
 pkgconfig_DATA = cudaops.pc
 cmakedir = $(libdir)/cmake/cudaops
 cmake_DATA = cmake/cudaops-config.cmake cmake/cudaops-config-version.cmake
-dist_doc_DATA = NEWS README.md docs/architecture.md docs/performance.md docs/testing.md
+dist_doc_DATA = NEWS README.md docs/architecture.md docs/performance.md docs/speed.svg docs/testing.md
 
 bin_PROGRAMS =
 noinst_PROGRAMS =

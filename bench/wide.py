@@ -75,7 +75,7 @@ def plot(cases: list[Case], path: Path) -> None:
             line = [case for case in cases if case[:4] == (name, "device", "smooth", interface)]
             sizes = [case.n for case in line]
             panel.loglog(sizes, [case.bytes / case.ours / 1e9 for case in line], colour, label=interface)
-        panel.loglog(sizes, [case.bytes / case.theirs / 1e9 for case in line], "k:", label="CUB, inexact")
+        panel.loglog(sizes, [case.bytes / case.theirs / 1e9 for case in line], "k:", label="CUB")
         panel.set(title=name, xlim=(1e4, 1.2e9), ylim=(3, 4000))
         panel.set_yticks([10, 100, 1000, 3000], ["10", "100", "1000", "3000"])
         panel.minorticks_off()
