@@ -66,7 +66,7 @@ bool fails_now(void)
     struct site *site = &sites[at];
     *site = (struct site){stack, attempt, site->attempt == attempt ? site->met + 1 : 1, site->failed};
     bool fails = site->met > site->failed;
-    site->failed += fails;
+    site->failed += fails && last_attempt != attempt; /* otherwise it has yet to fail alone */
     pthread_mutex_unlock(&mutex);
     if (fails) {
         injected++;
