@@ -279,7 +279,7 @@ static void add_products(int64_t *words, const double *x, const double *y, size_
         rounded[j] = x[j] * y[j];
         errors[j] = fma(x[j], y[j], -rounded[j]);
         const int64_t size = (int64_t)bits_of_f64(rounded[j]) & INT64_MAX,
-                      nonzero = (x[j] != 0) & (y[j] != 0) ? size : INT64_MAX;
+                      nonzero = ((x[j] != 0) & (y[j] != 0)) ? size : INT64_MAX;
         top = size > top ? size : top;
         bottom = nonzero < bottom ? nonzero : bottom;
     }
