@@ -135,17 +135,19 @@ def first_call(build: Path, who: str, work: str) -> float:
 
 
 def first_calls(device: Device) -> None:
-    def measure(who: str, work: str, cache: str) -> Any:
+    def measure(who: str, work: str, cache: str) -> float:
         folders = ("XDG_CACHE_HOME", "CUPY_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
         environment = {**os.environ, "CUDA_CACHE_DISABLE": "1", **dict.fromkeys(folders, cache)}
         command = [sys.executable, "-B", __file__, str(device.build), who, work]
-        return timing_of([float(subprocess.check_output(command, env=environment))])
+        return float(subprocess.check_output(command, env=environment))
+
+    def measure_each(work: str) -> list[float]:
+        with tempfile.TemporaryDirectory() as cache:
+            return [measure(who, work, cache) for who in ("ours", "ours", "torch", "cupy")]
 
     for work in ("sum", "map"):
-        with tempfile.TemporaryDirectory() as cache:
-            cold, warm, by_torch, by_cupy = (
-                measure(who, work, cache) for who in ("ours", "ours", "torch", "cupy")
-            )
+        rounds = [measure_each(work) for _ in range(3)]
+        cold, warm, by_torch, by_cupy = (timing_of(times) for times in zip(*rounds, strict=True))
         print_row(7, f"first call of a new {work}", cold, "torch.compile", by_torch, 10)
         print_row(7, f"first call of a new {work}", cold, "CuPy", by_cupy, 0)
         print_row(7, f"first call of a cached {work}", warm, "CuPy, compiling", by_cupy, 5)

@@ -92,9 +92,7 @@ class Timing(NamedTuple):
 
 
 def timing_of(samples: Sequence[float]) -> Timing:
-    low, median, high = (
-        statistics.quantiles(samples, method="inclusive") if len(samples) > 1 else [samples[0]] * 3
-    )
+    low, median, high = statistics.quantiles(samples, method="inclusive")
     return Timing(median, (high - low) / median)
 
 

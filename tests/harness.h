@@ -90,6 +90,9 @@ void release_test_resources(void);
  */
 cudaops_status run_both_ways(const cudaops_kernel *kernel, size_t n, size_t count, const cudaops_arg args[]);
 
+/* `format` for each number from 0, between two fixed parts. It may use the number twice. */
+const char *repeated(const char *before, const char *format, int times, const char *after);
+
 /* A task for a fan-out that must be refused. */
 cudaops_status never_runs(cudaops_context *stream, size_t index, void *user);
 

@@ -133,6 +133,16 @@ cudaops_status never_runs(cudaops_context *stream, size_t index, void *user)
     ck_abort_msg("%p %zu %p", (void *)stream, index, user);
 }
 
+const char *repeated(const char *before, const char *format, int times, const char *after)
+{
+    char *text = ON_HOST(char, strlen(before) + (strlen(format) + 16) * (size_t)times + strlen(after) + 1),
+         *end = stpcpy(text, before);
+    for (int k = 0; k < times; k++)
+        end += sprintf(end, format, k, k);
+    stpcpy(end, after);
+    return text;
+}
+
 const char *stderr_of(void (*action)(void))
 {
     FILE *file = tmpfile();

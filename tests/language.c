@@ -238,17 +238,6 @@ TEST(mistakes_say_what_was_expected, ON_NONE)
     INVALID(cudaops_compile(NULL, "", &(cudaops_kernel *){NULL}), "parameters");
 }
 
-/* `format` for each number from 0, between two fixed parts. It may use the number twice. */
-static const char *repeated(const char *before, const char *format, int times, const char *after)
-{
-    char *text = ON_HOST(char, strlen(before) + (strlen(format) + 16) * (size_t)times + strlen(after) + 1),
-         *end = stpcpy(text, before);
-    for (int k = 0; k < times; k++)
-        end += sprintf(end, format, k, k);
-    stpcpy(end, after);
-    return text;
-}
-
 TEST(beyond_each_limit_text_is_refused, ON_NONE)
 {
     const char *const nests[] = {"(", "- ", "(int)", "1 ? 1 : ", "1 ? ", "sin("};

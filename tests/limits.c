@@ -5,7 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SPARE_BYTES = 256 << 20, SPARE_SECONDS = 3, TEXT_BYTES = 8 << 20 };
+enum { SPARE_BYTES = 256 << 20, SPARE_SECONDS = 3 };
 static const size_t too_many[] = {((size_t)1 << 20 << 20) + 1, SIZE_MAX / 2, SIZE_MAX};
 
 static void cap(int resource, rlim_t limit)
@@ -74,32 +74,21 @@ TEST(oversized_batches, ON_ALL)
     SAME(x[0], 0);
 }
 
-/* `start`, and then the pattern with a rising number in it, up to about `bytes`. */
-static const char *repeated(char *text, const char *start, const char *before, const char *after,
-                            size_t bytes)
-{
-    size_t length = (size_t)sprintf(text, "%s", start);
-    for (int number = 0; length + 64 < bytes; number++)
-        length += (size_t)sprintf(text + length, "%s%d%s", before, number, after);
-    return text;
-}
-
 TEST(oversized_kernels, ON_CPU)
 {
-    static const char *const bodies[][3] = {{"x = x", " + ", ""},
-                                            {"x = ", "(", " + "},
-                                            {"x = ", "x ? ", " : "},
-                                            {"", "int a", " = 1;"},
-                                            {"x = ", "pow(", ", "}};
-    char *text = ON_HOST(char, TEXT_BYTES);
+    static const char *const bodies[][2] = {{"x = x", " + %d"},
+                                            {"x = ", "(%d + "},
+                                            {"x = ", "x ? %d : "},
+                                            {"", "int a%d = 1;"},
+                                            {"x = ", "pow(%d, "}};
     cudaops_kernel *kernel = NULL;
     impose_caps();
-    for (size_t bytes = 1 << 20; bytes <= TEXT_BYTES; bytes *= 8) {
+    /* Within the limit on text, and then far beyond it. */
+    for (int times = 60000; times <= 600000; times *= 10) {
         for (size_t k = 0; k < COUNT_OF(bodies); k++)
-            GIVES(cudaops_compile("float x[]",
-                                  repeated(text, bodies[k][0], bodies[k][1], bodies[k][2], bytes), &kernel),
+            GIVES(cudaops_compile("float x[]", repeated(bodies[k][0], bodies[k][1], times, ""), &kernel),
                   CUDAOPS_ERROR_COMPILE, "limit");
-        GIVES(cudaops_compile(repeated(text, "float x[]", ", float a", "", bytes), "x = 1", &kernel),
+        GIVES(cudaops_compile(repeated("float x[]", ", float a%d", times, ""), "x = 1", &kernel),
               CUDAOPS_ERROR_COMPILE, "limit");
     }
     HOLDS(!kernel);

@@ -85,7 +85,11 @@ static bool awaits_its_graph(const struct gpu_stream *queue, const struct argume
 /* A result is often a local variable, and CUDA takes 0.2 us to say that it does not know an address. */
 static bool is_on_our_stack(const struct argument *argument)
 {
+    enum { NEAR_BYTES = 1 << 20 };
     static _Thread_local struct region stack;
+    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0), address = (uintptr_t)argument->address;
+    if (address - frame > NEAR_BYTES) /* asking for the main thread's stack reads all of the process's map */
+        return false;
     pthread_attr_t attributes;
     if (!stack.end) {
         void *start = NULL;
@@ -97,8 +101,7 @@ static bool is_on_our_stack(const struct argument *argument)
         stack = (struct region){.start = (uintptr_t)start, .end = (uintptr_t)start + bytes};
     }
     /* Only the part in use is certain to be stack; and a coroutine's frames are elsewhere. */
-    const uintptr_t frame = (uintptr_t)__builtin_frame_address(0), address = (uintptr_t)argument->address;
-    return stack.start <= frame && frame < address && address < stack.end;
+    return stack.start <= frame && address < stack.end;
 }
 
 cudaops_status gpu_find_region(const struct argument *argument, const char *name, struct region *out)
