@@ -96,8 +96,8 @@ coverage:
 	genhtml --quiet --output-directory coverage-report coverage.info
 	lcov --summary coverage.info
 abs_srcdir_real = $(realpath $(srcdir))
-CLEANFILES += coverage.all coverage.info
+CLEANFILES += coverage.all coverage.info \
+	$(addsuffix /*.gc[dn][ao],bench cuda examples lib lib/* lib/*/* tests tools)
 
 clean-local:
 	rm -rf tests/cache-home tests/locales coverage-report
-	find . -name '*.gc[dn][ao]' -delete
