@@ -52,6 +52,18 @@ TEST(an_input_larger_than_the_free_device_memory, ON_CUDA)
     free(x);
 }
 
+/* The pool may take all that is free before it gives up. */
+TEST(asking_for_the_whole_card_is_no_memory_and_recovers, ON_CUDA)
+{
+    cudaops_device gpu;
+    double total;
+    OK(cudaops_device_of(ctx, &gpu));
+    HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, gpu.memory_bytes, 1) &&
+          strstr(cudaops_last_error(), "out of memory"));
+    OK(cudaops_sum(ctx, 3, ON_DEVICE(double, 3, ((const double[]){1, 2, 4})), &total));
+    SAME(total, 7);
+}
+
 static cudaops_status count_task(cudaops_context *stream, size_t index, void *count)
 {
     (void)stream, (void)index;

@@ -150,15 +150,6 @@ TEST(a_stream_of_another_context_is_refused, ON_CUDA)
     INVALID(cudaops_stream_wrap(ctx, native, &(cudaops_context *){NULL}), "cuda_stream is not of");
 }
 
-TEST(a_full_card_is_no_memory_and_recovers, ON_CUDA)
-{
-    cudaops_device gpu;
-    OK(cudaops_device_of(ctx, &gpu));
-    HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, gpu.memory_bytes, 1) &&
-          strstr(cudaops_last_error(), "out of memory"));
-    do_cold_work(NULL);
-}
-
 TEST(a_device_reset_is_survived, ON_CUDA)
 {
     cudaops_context *stream;
