@@ -52,20 +52,14 @@ unsigned workers_cores(void)
     return cores < 1 ? 1 : cores > MAX_THREADS ? MAX_THREADS : (unsigned)cores;
 }
 
-/* Returns when the counter is zero, or is not, as asked; or after a short while. */
-static void spin_until(const atomic_uint *counter, bool zero)
-{
-    int64_t deadline = clock_nanoseconds() + SPIN_NANOSECONDS;
-    while ((atomic_load_explicit(counter, memory_order_relaxed) == 0) != zero &&
-           clock_nanoseconds() < deadline)
-        spin_pause();
-}
-
 static void *serve(void *unused)
 {
     fesetenv(FE_DFL_ENV);
     for (;;) {
-        spin_until(&pool.open_places, false);
+        /* On a busy machine, this thread may be on the caller's own core. */
+        for (int64_t end = clock_nanoseconds() + SPIN_NANOSECONDS;
+             !pool.open_places && clock_nanoseconds() < end;)
+            sched_yield();
         pthread_mutex_lock(&pool.mutex);
         while (!pool.jobs)
             pthread_cond_wait(&pool.posted, &pool.mutex);
@@ -133,7 +127,8 @@ void workers_run(unsigned threads, void (*work)(void *data), void *data)
             break;
         }
     pthread_mutex_unlock(&pool.mutex);
-    spin_until(&job.running, true);
+    for (int64_t end = clock_nanoseconds() + SPIN_NANOSECONDS; job.running && clock_nanoseconds() < end;)
+        spin_pause();
     pthread_mutex_lock(&pool.mutex);
     while (job.running)
         pthread_cond_wait(&pool.finished, &pool.mutex);
