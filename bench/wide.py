@@ -24,6 +24,9 @@ class Case(NamedTuple):
     def __str__(self) -> str:
         return f"{self.name} {self.memory} {self.data} {self.interface} n={self.n}: {self.ours * 1e6:.1f} us"
 
+    def stops_early(self) -> bool:
+        return self.memory == "cpu" and self.data == "NaN" and self.name.startswith(("arg", "min", "max"))
+
 
 def read(path: Path) -> list[Case]:
     rows = [line.split() for line in path.read_text().splitlines() if line.strip()]
@@ -88,7 +91,7 @@ def plot(cases: list[Case], path: Path) -> None:
 def main(table: Path, picture: Path | None) -> None:
     cases = read(table)
     report_peers(cases)
-    report_neighbours(cases)
+    report_neighbours([case for case in cases if not case.stops_early()])
     if picture and any(case.memory == "device" for case in cases):
         try:
             plot(cases, picture)

@@ -40,7 +40,7 @@ lib_libinternal_la_SOURCES = $(COMPILER_FILES) \
 	lib/timer.c lib/workers.c lib/workers.h lib/workspace.c lib/workspace.h \
 	lib/cpu/backend.c lib/cpu/backend.h lib/cpu/brief.c lib/cpu/brief.h lib/cpu/interpreter.c \
 	lib/cpu/interpreter.h lib/cpu/isa.c lib/cpu/isa.h lib/cpu/program.c lib/cpu/program.h lib/cpu/rows.c \
-	lib/reference/backend.c lib/reference/exact.c lib/reference/exact.h lib/gpu/gpu.h
+	lib/cpu/search.c lib/reference/backend.c lib/reference/exact.c lib/reference/exact.h lib/gpu/gpu.h
 
 if CUDA
 lib_libinternal_la_CPPFLAGS += -DNVRTC_SONAME='"$(NVRTC_SONAME)"' -DCUDA_LIBRARY_DIR='"$(CUDA_LIBRARY_DIR)"'

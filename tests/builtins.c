@@ -1,6 +1,8 @@
 /* Each built-in through its own entry point, against answers worked out by hand. */
 #include "harness.h"
 
+#include <sys/mman.h>
+
 #define EQUALS(T, array, ...)                                                                                \
     HOLDS(memcmp((const char *)(array), (const char *)(const T[]){__VA_ARGS__},                              \
                  sizeof((const T[]){__VA_ARGS__})) == 0)
@@ -140,6 +142,69 @@ TEST(extremes_of_nan_zeros_and_infinities, ON_EVERY)
     check_extremes((const double[]){-INFINITY, -INFINITY, -INFINITY}, -INFINITY, 0, -INFINITY, 0);
     check_extremes((const double[]){0.0, -0.0, -0.0}, -0.0, 1, 0.0, 0);
     check_extremes((const double[]){-0.0, 0.0, 0.0}, -0.0, 0, 0.0, 1);
+}
+
+/* Two NaNs, and two of the least integer, in every tile, stretch and thread's piece. */
+TEST(the_first_unbeatable_term_wins_wherever_it_is, ON_FAST)
+{
+    enum { N = 700001 };
+    const cudaops_kernel *both =
+        compiled("const float x[], const int64_t y[], size_t *a, size_t *b", "a = argmax(x); b = argmin(y)");
+    float *x = ON_HOST(float, N);
+    int64_t *y = ON_HOST(int64_t, N);
+    uint64_t state = 9;
+    for (int round = 0; round < 200; round++) {
+        const size_t at = random_below(&state, (N - 1) >> round % 16), other = random_below(&state, N - 1),
+                     later = at + 1 + random_below(&state, N - 1 - at);
+        size_t places[3];
+        x[at] = x[later] = NAN;
+        y[other] = y[N - 1] = INT64_MIN;
+        y[other / 2] = other ? INT64_MIN + 1 : INT64_MIN;
+        OK(cudaops_argmin(ctx, N, x, &places[0]));
+        OK(cudaops_run(ctx, both, N, CUDAOPS_ARGS(x, y, &places[1], &places[2])));
+        HOLDS(places[0] == at && places[1] == at && places[2] == other);
+        x[at] = x[later] = 0;
+        y[other] = y[other / 2] = 0;
+    }
+}
+
+TEST(a_nan_cuts_short_no_store_sum_or_check, ON_FAST)
+{
+    enum { N = 100000 };
+    float *x = ON_HOST(float, N), *y = ON_HOST(float, N), peak, total;
+    int32_t *k = ON_HOST(int32_t, N), least;
+    x[0] = NAN;
+    x[N - 1] = 3;
+    OK(cudaops_run(ctx, compiled("const float x[], float y[], float *peak", "y = x; peak = max(x)"), N,
+                   CUDAOPS_ARGS(x, y, &peak)));
+    HOLDS(isnan(peak) && y[N - 1] == 3);
+    y[0] = 1;
+    OK(cudaops_run(ctx,
+                   compiled("const float x[], const float y[], float *a, float *b", "a = max(x); b = sum(y)"),
+                   N, CUDAOPS_ARGS(x, y, &peak, &total)));
+    HOLDS(isnan(peak) && total == 4);
+    k[0] = INT32_MIN + 1;
+    k[N - 1] = INT32_MIN;
+    GIVES(cudaops_run(ctx, compiled("const int k[], int *least", "least = min(k - 1)"), N,
+                      CUDAOPS_ARGS(k, &least)),
+          CUDAOPS_ERROR_ARITHMETIC, "overflow");
+}
+
+/* The second half of the array cannot be read. */
+TEST(the_cpu_reads_little_beyond_a_nan, ON_NONE)
+{
+    enum { N = 1 << 22 };
+    float *x = mmap(NULL, N * sizeof *x, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), least;
+    HOLDS(x != MAP_FAILED && mprotect(x + N / 2, N / 2 * sizeof *x, PROT_NONE) == 0);
+    setenv("CUDAOPS_THREADS", "1", 1);
+    OK(cudaops_open("cpu", &ctx));
+    for (size_t at = N / 3, place; at; at /= 7) {
+        x[at] = NAN;
+        OK(cudaops_argmax(ctx, N, x, &place));
+        OK(cudaops_min(ctx, N, x, &least));
+        HOLDS(place == at && isnan(least));
+    }
+    munmap(x, N * sizeof *x);
 }
 
 TEST(no_elements, ON_ALL)

@@ -42,6 +42,8 @@ cudaops_status cpu_run(cudaops_context *ctx, const struct call *call)
         slicer_finish(call, &whole);
         return CUDAOPS_OK;
     }
+    if (program->only_searches)
+        return cpu_search(ctx, call, program);
     return slicer_run(call, cpu_piece_length(program, call->n, ctx->cpu_threads), ctx->cpu_threads, interpret,
                       (void *)program);
 }

@@ -96,8 +96,10 @@ static void lay_out(struct layout *layout)
     for (int k = 0; k < program->input_count; k++)
         program->input_bytes += kernel->parameters[program->inputs[k]].size;
 
+    program->only_searches = kernel->reducer_count && !program->step_count && !kernel->store_count;
     for (int r = 0; r < kernel->reducer_count; r++) {
         const struct reducer *reducer = &kernel->reducers[r];
+        program->only_searches &= reducer->kind > REDUCE_WORDS;
         program->uses_floats |= type_is_float(reducer->type) && reducer->kind <= REDUCE_WORDS;
         reducer_table *table = reducer->kind > REDUCE_WORDS   ? program->isa->extremes
                                : type_is_float(reducer->type) ? program->isa->float_sums
