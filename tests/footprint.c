@@ -2,6 +2,8 @@
  * this program runs after the others. */
 #include "with_cuda.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 
 static size_t free_on_the_gpu(void)
@@ -52,16 +54,74 @@ TEST(an_input_larger_than_the_free_device_memory, ON_CUDA)
     free(x);
 }
 
-/* The pool may take all that is free before it gives up. */
-TEST(asking_for_the_whole_card_is_no_memory_and_recovers, ON_CUDA)
+struct watch {
+    atomic_size_t least_free;
+    atomic_bool over;
+};
+
+static void *watch_free_memory(void *data)
 {
-    cudaops_device gpu;
+    struct watch *watch = data;
+    for (size_t available, total; !watch->over && cudaMemGetInfo(&available, &total) == cudaSuccess;)
+        if (available < watch->least_free)
+            watch->least_free = available;
+    return NULL;
+}
+
+/* Other processes could allocate nothing while it did. */
+TEST(a_refused_allocation_takes_no_memory_even_for_a_moment, ON_CUDA)
+{
+    const size_t tenth = free_on_the_gpu() / 10;
+    cudaops_context *stream = new_stream();
+    void *held = cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, 4, tenth);
+    struct watch watch = {SIZE_MAX, false};
+    pthread_t watcher;
+    HOLDS(held && pthread_create(&watcher, NULL, watch_free_memory, &watch) == 0);
+    while (watch.least_free == SIZE_MAX)
+        continue;
+    for (int k = 0; k < 6; k++)
+        HOLDS(!cudaops_alloc(k % 2 ? stream : ctx, k < 4 ? CUDAOPS_MEMORY_DEVICE : CUDAOPS_MEMORY_MANAGED, 7,
+                             tenth) &&
+              strstr(cudaops_last_error(), k < 4 ? "out of memory" : "has free"));
+    watch.over = true;
+    pthread_join(watcher, NULL);
+    EXPECT(watch.least_free > 5 * tenth, "free memory fell from %zu to %zu", 6 * tenth,
+           (size_t)watch.least_free);
+
     double total;
-    OK(cudaops_device_of(ctx, &gpu));
-    HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, gpu.memory_bytes, 1) &&
-          strstr(cudaops_last_error(), "out of memory"));
     OK(cudaops_sum(ctx, 3, ON_DEVICE(double, 3, ((const double[]){1, 2, 4})), &total));
     SAME(total, 7);
+}
+
+static void use_and_free(cudaops_context *on, size_t n)
+{
+    float *x = cudaops_alloc(on, CUDAOPS_MEMORY_DEVICE, n, sizeof *x);
+    EXPECT(x, "%s", cudaops_last_error());
+    OK(cudaops_fill(on, n, 1.0F, x));
+    OK(cudaops_free(on, x));
+}
+
+TEST(memory_that_is_idle_in_a_pool_can_be_allocated, ON_CUDA)
+{
+    const size_t before = free_on_the_gpu(), n = before / 4 * 3 / sizeof(float);
+    cudaops_context *stream = new_stream();
+    for (int k = 0; k < 3; k++) /* ours, whose frees are still queued */
+        use_and_free(stream, n);
+    OK(cudaops_wait(stream));
+
+    cudaMemPool_t theirs;
+    CUDA(cudaDeviceGetDefaultMemPool(&theirs, 0));
+    CUDA(cudaMemPoolSetAttribute(theirs, cudaMemPoolAttrReleaseThreshold, &(uint64_t){UINT64_MAX}));
+    for (int queued = 0; queued < 2; queued++) {
+        void *idle;
+        CUDA(cudaMallocAsync(&idle, before / 2, NULL));
+        CUDA(cudaFreeAsync(idle, NULL));
+        CUDA(cudaDeviceSynchronize());
+        HOLDS(free_on_the_gpu() < n * sizeof(float));
+        use_and_free(queued ? stream : ctx, n);
+        OK(cudaops_wait(stream));
+        HOLDS(free_on_the_gpu() > before / 2);
+    }
 }
 
 static cudaops_status count_task(cudaops_context *stream, size_t index, void *count)

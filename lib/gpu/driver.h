@@ -21,7 +21,8 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *statu
     X(cuCtxGetCurrent) X(cuCtxGetId) X(cuCtxPushCurrent) X(cuCtxPopCurrent) \
     X(cuPointerGetAttributes) X(cuMemGetInfo) X(cuMemAlloc) X(cuMemAllocManaged) X(cuMemFree) \
     X(cuMemHostAlloc) X(cuMemFreeHost) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
-    X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async) \
+    X(cuMemPoolGetAttribute) X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) \
+    X(cuMemcpyAsync) X(cuMemcpy2DAsync) X(cuMemsetD8Async) \
     X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamSynchronize) X(cuStreamGetCtx) X(cuStreamGetFlags) \
     X(cuStreamIsCapturing) X(cuStreamGetCaptureInfo_v2) X(cuThreadExchangeStreamCaptureMode) \
     X(cuUserObjectCreate) X(cuUserObjectRelease) X(cuGraphRetainUserObject) \

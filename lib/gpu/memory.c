@@ -1,13 +1,35 @@
 /* The GPU's allocations. */
 #include "gpu/device.h"
 
+/* From this size on, it is worth the time to look before asking. */
+enum { LARGE_BYTES = 1 << 30 };
+
+/* The GPU's free memory, and what lies idle in the pool. */
+static cudaops_status pool_room(CUmemoryPool pool, size_t *out)
+{
+    size_t available, total;
+    cuuint64_t reserved, used;
+    TRY(cuda_check(driver.cuMemGetInfo(&available, &total), "count free memory"));
+    TRY(cuda_check(driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved),
+                   "count free memory"));
+    TRY(cuda_check(driver.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used),
+                   "count free memory"));
+    *out = available + (reserved > used ? (size_t)(reserved - used) : 0);
+    return CUDAOPS_OK;
+}
+
+/* A pool that is asked for too much takes all that is free before it gives up, and meanwhile other processes'
+ * allocations fail. cuMemAlloc takes nothing unless it can find it all, if need be in the program's pools. */
 static cudaops_status device_allocate(const struct scope *scope, size_t bytes, CUdeviceptr *out)
 {
     CUmemoryPool pool = scope->device->pool;
+    size_t room = LARGE_BYTES;
+    if (pool && bytes > room)
+        TRY(pool_room(pool, &room));
     if (scope->queue)
         scope->queue->busy = true;
-    return cuda_check(pool ? driver.cuMemAllocFromPoolAsync(out, bytes, pool, scope->stream)
-                           : driver.cuMemAlloc(out, bytes),
+    return cuda_check(pool && bytes <= room ? driver.cuMemAllocFromPoolAsync(out, bytes, pool, scope->stream)
+                                            : driver.cuMemAlloc(out, bytes),
                       "allocate device memory");
 }
 
@@ -36,7 +58,7 @@ static cudaops_status allocate(const struct scope *scope, cudaops_memory kind, s
 {
     TRY(scope_forbid_capture(scope, "cudaops_alloc"));
     cudaops_device limits = scope->device->description;
-    if (bytes > (size_t)1 << 30) { /* the driver is slow to refuse */
+    if (bytes > LARGE_BYTES) { /* the driver is slow to refuse */
         if (kind == CUDAOPS_MEMORY_PINNED)
             host_platform.describe(&(cudaops_context){.host_backend = &cpu_backend}, &limits);
         if (bytes > limits.memory_bytes)
