@@ -153,9 +153,8 @@ def first_calls(device: Device) -> None:
         print_row(7, f"first call of a cached {work}", warm, "CuPy, compiling", by_cupy, 5)
 
 
-def small_arrays(device: Device) -> None:
-    lengths = np.random.default_rng(1).integers(1, 4097, 10000)
-    arrays, a = [torch.ones(int(n), device="cuda") for n in lengths], np.full(1, -1, np.float32)
+def scale_arrays(device: Device, arrays: list[Any], order: str) -> None:
+    lengths, a = np.array([len(x) for x in arrays]), np.full(1, -1, np.float32)
     addresses = [address_of(array) for x in arrays for array in (a, x, x)]
     head = (device.kernel("scale_f32"), len(arrays), ctypes.c_void_p(address_of(lengths)))
     ours = device.bind("cudaops_run_batch", *head, addresses=addresses, tasks=len(arrays))
@@ -165,7 +164,14 @@ def small_arrays(device: Device) -> None:
         is_right=lambda: torch.cat(arrays).eq(1).all(),
         rounds=51,
     )
-    print_row(8, "10,000 arrays scaled", times[0], "torch._foreach_mul_", times[1], 10)
+    print_row(8, f"10,000 arrays scaled, {order}", times[0], "torch._foreach_mul_", times[1], 10)
+
+
+def small_arrays(device: Device) -> None:
+    random = np.random.default_rng(1)
+    arrays = [torch.ones(int(n), device="cuda") for n in random.integers(1, 4097, 10000)]
+    scale_arrays(device, arrays, "as allocated")
+    scale_arrays(device, [arrays[k] for k in random.permutation(len(arrays))], "shuffled")
 
 
 def segment_sums(device: Device, x: Any, length: int) -> None:

@@ -8,18 +8,38 @@ struct site {
     uint8_t place, gpu;
 };
 
+/* Both are 0 for an empty argument. */
+struct span {
+    uintptr_t start, end;
+};
+
+/* A run is the span of successive tasks' arguments that follow each other in memory, as an allocator leaves
+ * them. Runs are worth keeping only if they are few. */
+static inline size_t most_runs(size_t tasks)
+{
+    return tasks / 16 + 2;
+}
+
 /* What is known of one parameter's arguments in all the tasks. */
 struct column {
     int twin; /* an output array that this input is in every task, or NONE */
     /* Scalars or results that are evenly spaced, in one kind of memory. Otherwise its count is 0. */
     struct argument series;
     const struct site *sites; /* for each task, unless they are a series */
+    struct span *runs;        /* a list of most_runs is cut short */
+    size_t run_count;
 
     uintptr_t start, end; /* of all the arguments together */
     uintptr_t start_bits; /* their starts, or-ed */
     bool apart;           /* it is known that none overlaps another */
     bool suspect;         /* they must be compared one by one */
 };
+
+/* Asks for a cache line a page after `p`. The processor's own prefetch stops at each page. */
+static inline void fetch_ahead(const void *p, uintptr_t line)
+{
+    __builtin_prefetch((const void *)((uintptr_t)p + 4096 + 64 * line));
+}
 
 /* One column of the caller's arguments, as a value that a loop can keep in registers. */
 struct stripe {
@@ -42,11 +62,6 @@ static inline struct argument stripe_argument(const struct stripe *stripe, size_
     return argument_from(&stripe->parameter, &stripe->args[task * stripe->step],
                          stripe->lengths ? stripe->lengths[task] : 1);
 }
-
-/* Both are 0 for an empty argument. */
-struct span {
-    uintptr_t start, end;
-};
 
 static inline struct span stripe_span(const struct stripe *stripe, size_t task)
 {
@@ -85,7 +100,9 @@ cudaops_status check_batch_overlaps(const struct call *call);
 /* Whether some output spans any of these bytes. */
 bool batch_writes_over(const struct call *call, const void *start, size_t bytes);
 
-/* batch_sweep.c: compares the arguments of the suspect columns, of which there are `most`, exactly. */
+/* batch_sweep.c: whether the suspect columns' runs are few, and no output's meets another. */
+bool runs_clear_suspects(const struct call *call);
+/* Compares the arguments of the suspect columns, of which there are `most`, exactly. */
 cudaops_status sweep_suspects(const struct call *call, size_t most);
 
 #endif

@@ -6,6 +6,9 @@
 
 enum { PAGE_SHIFT = 12, MAPPING_SHIFT = 21, TASKS_A_REGION = 16, MOST_REGIONS = 1 << 14 };
 
+/* An allocator pads an array by less than this. */
+enum { RUN_GAP = 512 };
+
 /* Asking the driver about each array would take longer than running it, so its answers are kept: CUDA's
  * memory by its mapping, and malloc memory by its page. */
 struct atlas {
@@ -42,23 +45,54 @@ static cudaops_status check_unusual_task(const struct call *call, size_t task, s
                : fail(INVALID, "task %zu: %s", task, cudaops_last_error());
 }
 
+/* Fetches two lines, for the later columns too. */
+static inline const cudaops_arg *read_ahead(const struct stripe *stripe, size_t task)
+{
+    const cudaops_arg *arg = &stripe->args[task * stripe->step];
+    fetch_ahead(arg, 0);
+    fetch_ahead(arg, 1);
+    return arg;
+}
+
+struct run_end {
+    size_t task;
+    uintptr_t end, start_bits;
+};
+
+/* Adds to a run the next tasks that are plainly valid and end by `limit`, and so share its site. Out of line,
+ * so that it takes no registers from a column that has no runs. */
+static __attribute__((noinline)) struct run_end
+extend_run(const struct call *call, size_t p, struct run_end run, uintptr_t limit, struct site sites[])
+{
+    const struct stripe stripe = stripe_of(call, p);
+    const struct site site = sites[run.task];
+    const size_t tasks = call->rows->count;
+    for (size_t task = run.task + 1; task < tasks && is_usual(&stripe.parameter, read_ahead(&stripe, task));
+         task++) {
+        const struct span span = stripe_span(&stripe, task);
+        if (span.start - run.end >= RUN_GAP || span.end <= span.start || span.end > limit)
+            break;
+        sites[task] = site;
+        run = (struct run_end){task, span.end, run.start_bits | span.start};
+    }
+    return run;
+}
+
 static cudaops_status check_each(struct atlas *atlas, struct call *call, size_t p, struct site sites[])
 {
     const struct stripe stripe = stripe_of(call, p);
     const size_t tasks = call->rows->count, mask = atlas->mask;
     const struct region *known = atlas->known;
-    struct column column = {.twin = NONE, .sites = sites, .start = UINTPTR_MAX, .apart = true};
+    struct column column = call->rows->columns[p];
+    struct span *run = column.runs, *const too_many = run + most_runs(tasks);
     unsigned places = 0;
 
     for (size_t task = 0; task < tasks; task++) {
-        /* Two lines, for the later columns too. The processor's own prefetch stops at each page. */
-        const uintptr_t ahead = (uintptr_t)&stripe.args[task * stripe.step] + (1 << PAGE_SHIFT);
-        __builtin_prefetch((const void *)ahead);
-        __builtin_prefetch((const void *)(ahead + 64));
-        if (__builtin_expect(!is_usual(&stripe.parameter, &stripe.args[task * stripe.step]), 0))
+        const cudaops_arg *arg = read_ahead(&stripe, task);
+        if (__builtin_expect(!is_usual(&stripe.parameter, arg), 0))
             TRY(check_unusual_task(call, task, p));
         const struct span span = stripe_span(&stripe, task);
-        const uintptr_t start = span.start, end = span.end;
+        uintptr_t start = span.start, end = span.end;
         if (__builtin_expect(end <= start, 0)) {
             if (start)
                 return fail(INVALID, "task %zu: %.40s leaves the address space", task, stripe.parameter.name);
@@ -72,11 +106,21 @@ static cudaops_status check_each(struct atlas *atlas, struct call *call, size_t 
         }
         sites[task] = (struct site){region->place, (uint8_t)region->gpu};
         places |= region->place;
+        if (__builtin_expect(run < too_many, 0)) {
+            const struct run_end last =
+                extend_run(call, p, (struct run_end){task, end, 0}, region->end, sites);
+            task = last.task;
+            end = last.end;
+            column.start_bits |= last.start_bits;
+            *run++ = (struct span){start, end};
+        }
         column.apart &= start >= column.end;
         column.start = start < column.start ? start : column.start;
         column.end = end > column.end ? end : column.end;
         column.start_bits |= start;
     }
+    column.sites = sites;
+    column.run_count = (size_t)(run - column.runs);
     call->rows->columns[p] = column;
     call->places[stripe.parameter.role] |= places;
     return CUDAOPS_OK;
@@ -152,12 +196,12 @@ static bool find_series(struct atlas *atlas, struct call *call, size_t p)
         !locate_series(atlas, call, p, &series))
         return false;
     uintptr_t start = (uintptr_t)argument_start(&series);
-    call->rows->columns[p] = (struct column){.twin = NONE,
-                                             .series = series,
-                                             .start = start,
-                                             .end = start + argument_span(&series),
-                                             .start_bits = start | step,
-                                             .apart = true};
+    struct column *column = &call->rows->columns[p];
+    column->series = series;
+    column->start = start;
+    column->end = start + argument_span(&series);
+    column->start_bits = start | step;
+    column->runs[column->run_count++] = (struct span){start, column->end};
     call->places[parameter->role] |= series.place;
     return true;
 }
@@ -168,6 +212,7 @@ static cudaops_status count_elements(struct call *call, struct rows *rows)
     uint64_t total = 0;
     size_t longest = 0;
     for (size_t task = 0; task < tasks; task++) {
+        fetch_ahead(&n[task], 0);
         if ((uint64_t)n[task] > MAX_ELEMENTS || (total += n[task]) > MAX_ELEMENTS)
             return fail(INVALID, "n[%zu] is %zu, which takes the batch above the limit of 2^40 elements",
                         task, n[task]);
@@ -187,10 +232,14 @@ cudaops_status check_batch(struct call *call, struct rows *rows)
     while (cuda && atlas.mask < 16 + tasks / TASKS_A_REGION && atlas.mask + 1 < MOST_REGIONS)
         atlas.mask = 2 * atlas.mask + 1;
     size_t atlas_bytes = (atlas.mask + 1) * sizeof *atlas.known;
-    if (!(atlas.known = workspace_get(WORKSPACE_SITES, atlas_bytes + tasks * count * sizeof(struct site))))
+    size_t column_bytes = most_runs(tasks) * sizeof(struct span) + tasks * sizeof(struct site);
+    if (!(atlas.known = workspace_get(WORKSPACE_SITES, atlas_bytes + count * column_bytes)))
         return fail_host_memory();
     memset(atlas.known, 0, atlas_bytes);
-    struct site *sites = (struct site *)(atlas.known + atlas.mask + 1);
+    struct span *runs = (struct span *)(atlas.known + atlas.mask + 1);
+    for (size_t p = 0; p < count; p++, runs += most_runs(tasks))
+        rows->columns[p] = (struct column){.twin = NONE, .runs = runs, .start = UINTPTR_MAX, .apart = true};
+    struct site *sites = (struct site *)runs;
 
     /* Twins need their outputs first; and the slowest pass hides most of the wait for memory. */
     enum { OUTPUTS, INPUTS, OTHERS };

@@ -140,6 +140,33 @@ static cudaops_status check_chain(const struct call *call, struct range *ranges,
     return CUDAOPS_OK;
 }
 
+bool runs_clear_suspects(const struct call *call)
+{
+    const size_t columns = (size_t)call->kernel->parameter_count, most = most_runs(call->rows->count);
+    struct range *ranges = workspace_get(WORKSPACE_BATCH, 2 * columns * most * sizeof *ranges);
+    size_t count = 0;
+    for (size_t p = 0; p < columns; p++) {
+        const struct column *column = &call->rows->columns[p];
+        if (!column->suspect)
+            continue;
+        if (!ranges || column->run_count == most)
+            return false;
+        for (size_t k = 0; k < column->run_count; k++)
+            ranges[count++] = range_of(column->runs[k], p);
+    }
+    ranges = sort_ranges(ranges, ranges + count, count);
+    uintptr_t end = 0, written_end = 0;
+    for (size_t k = 0; k < count; k++) {
+        const struct range run = ranges[k];
+        const bool written = call->kernel->parameters[run.argument].written;
+        if (run.length == UINT32_MAX || run.start < (written ? end : written_end))
+            return false;
+        end = run.start + run.length > end ? run.start + run.length : end;
+        written_end = written ? end : written_end;
+    }
+    return true;
+}
+
 cudaops_status sweep_suspects(const struct call *call, size_t most)
 {
     struct range *buffer = most <= SIZE_MAX / 2 / sizeof *buffer

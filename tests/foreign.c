@@ -21,6 +21,25 @@ TEST(the_callers_allocations_of_every_kind, ON_CUDA)
     CUDA(cudaHostUnregister(arrays[5]));
 }
 
+TEST(adjacent_tasks_run_on_past_registered_memory, ON_CUDA)
+{
+    enum { TASKS = 100, LENGTH = 1000, PAGE = 4096, PAGES = 100 };
+    float *x = aligned_alloc(PAGE, (size_t)PAGES * PAGE), value = 3;
+    size_t lengths[TASKS];
+    cudaops_arg args[TASKS][2];
+    for (size_t task = 0; task < TASKS; task++) {
+        lengths[task] = LENGTH;
+        args[task][0] = CUDAOPS_ARG(&value);
+        args[task][1] = CUDAOPS_ARG(x + task * LENGTH);
+    }
+    CUDA(cudaHostRegister(x, (size_t)PAGES / 2 * PAGE, cudaHostRegisterDefault));
+    OK(cudaops_run_batch(new_stream(), builtin("fill_f32"), TASKS, lengths, 2, args[0]));
+    for (size_t i = 0; i < (size_t)TASKS * LENGTH; i++) /* with malloc memory in it, the call blocked */
+        HOLDS(x[i] == 3);
+    CUDA(cudaHostUnregister(x));
+    free(x);
+}
+
 TEST(memory_from_before_our_first_call, ON_NONE)
 {
     float *x, total;
@@ -60,6 +79,10 @@ TEST(an_array_across_two_mappings, ON_CUDA)
     INVALID(cudaops_run_batch(ctx, builtin("sum_f32"), 1, (const size_t[]){n + 1}, CUDAOPS_ARGS(x, totals)),
             "its allocation ends");
     INVALID(cudaops_sum(ctx, n + 1, x, totals), "its allocation ends");
+    INVALID(cudaops_run_batch(ctx, builtin("sum_f32"), 2, (const size_t[]){5, 6}, 2,
+                              (const cudaops_arg[]){CUDAOPS_ARG(x + n - 10), CUDAOPS_ARG(totals),
+                                                    CUDAOPS_ARG(x + n - 5), CUDAOPS_ARG(totals + 1)}),
+            "its allocation ends");
 }
 
 TEST(our_memory_freed_by_cuda_leaves_its_address_usable, ON_CUDA)

@@ -30,8 +30,8 @@ HARNESS = tests/libharness.la $(LDADD)
 
 SUITES = tests/sweep.test tests/sums.test tests/vectors.test tests/builtins.test tests/arguments.test \
 	tests/contexts.test tests/streams.test tests/process.test tests/cxx.test tests/language.test \
-	tests/maths.test tests/oracle.test tests/rows.test tests/batches.test tests/limits.test \
-	tests/segments.test tests/semantics.test tests/failures.test tests/soak.test
+	tests/maths.test tests/oracle.test tests/rows.test tests/batches.test tests/batch_overlaps.test \
+	tests/limits.test tests/segments.test tests/semantics.test tests/failures.test tests/soak.test
 tests_arguments_test_LDADD = $(HARNESS)
 tests_builtins_test_LDADD = $(HARNESS)
 tests_contexts_test_LDADD = $(HARNESS)
@@ -40,6 +40,7 @@ tests_maths_test_LDADD = $(HARNESS)
 tests_oracle_test_LDADD = $(HARNESS) -ldl
 tests_rows_test_LDADD = $(HARNESS)
 tests_batches_test_LDADD = $(HARNESS)
+tests_batch_overlaps_test_LDADD = $(HARNESS)
 tests_process_test_LDADD = $(HARNESS)
 tests_streams_test_LDADD = $(HARNESS)
 tests_sums_test_LDADD = $(HARNESS)

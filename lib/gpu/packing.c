@@ -54,6 +54,7 @@ static void fill_table(struct packer *packer, const struct layout *layout, const
     if (stripe.lengths && !layout->staging) { /* the usual case, with nothing to decide */
         for (size_t task = first; task < last; task++) {
             const struct argument argument = stripe_argument(&stripe, task);
+            fetch_ahead(&table[task - first], 0);
             table[task - first] = (struct operand){(uintptr_t)argument.address, argument.stride};
         }
         return;
@@ -73,9 +74,11 @@ static void pack_tasks(struct packer *packer, const struct layout *layout, const
     const size_t tasks = part->last - part->first, count = (size_t)call->kernel->parameter_count;
     const struct column *columns = call->rows->columns;
     uint64_t *offsets = (uint64_t *)packer->next, total = 0;
+    const size_t *lengths = call->rows->lengths + part->first;
     for (size_t task = 0; task < tasks; task++) {
+        fetch_ahead(&offsets[task], 0);
         offsets[task] = total;
-        total += call->rows->lengths[part->first + task];
+        total += lengths[task];
     }
     offsets[tasks] = work->elements = total;
     work->rows = (struct boundaries){tasks, 0, (const char *)offsets, sizeof *offsets, TYPE_u64};
