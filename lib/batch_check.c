@@ -1,130 +1,10 @@
-/* Checks, locates and measures a batch's arguments, with one pass over each column. */
-#include "batch.h"
+/* Checks, locates and measures a batch's arguments, each column in the quickest way that its pattern allows.
+ */
+#include "batch_scan.h"
 
-#include "gpu/gpu.h"
 #include "workspace.h"
 
-enum { PAGE_SHIFT = 12, MAPPING_SHIFT = 21, TASKS_A_REGION = 16, MOST_REGIONS = 1 << 14 };
-
-/* An allocator pads an array by less than this. */
-enum { RUN_GAP = 512 };
-
-/* Asking the driver about each array would take longer than running it, so its answers are kept: CUDA's
- * memory by its mapping, and malloc memory by its page. */
-struct atlas {
-    struct region *known, latest;
-    size_t mask;
-};
-
-static cudaops_status explore(struct atlas *atlas, struct call *call, size_t task, size_t p,
-                              const struct region **out)
-{
-    const struct stripe stripe = stripe_of(call, p);
-    const struct argument argument = stripe_argument(&stripe, task);
-    uintptr_t start = (uintptr_t)argument_start(&argument), end = start + argument_span(&argument);
-    struct region *known = &atlas->known[start >> PAGE_SHIFT & atlas->mask];
-    if (!region_holds(known, start, end)) {
-        if (!region_holds(&atlas->latest, start, end))
-            TRY(gpu_find_region(&argument, stripe.parameter.name, &atlas->latest));
-        if (atlas->latest.place != PLACE_MALLOC)
-            known = &atlas->known[start >> MAPPING_SHIFT & atlas->mask];
-        *known = atlas->latest;
-        call->gpus |= known->gpus;
-    }
-    *out = known;
-    return CUDAOPS_OK;
-}
-
-static cudaops_status check_unusual_task(const struct call *call, size_t task, size_t p)
-{
-    const struct stripe stripe = stripe_of(call, p);
-    const struct argument argument = stripe_argument(&stripe, task);
-    return check_unusual_argument(&stripe.parameter, &stripe.args[task * stripe.step], &argument) ==
-                   CUDAOPS_OK
-               ? CUDAOPS_OK
-               : fail(INVALID, "task %zu: %s", task, cudaops_last_error());
-}
-
-/* Fetches two lines, for the later columns too. */
-static inline const cudaops_arg *read_ahead(const struct stripe *stripe, size_t task)
-{
-    const cudaops_arg *arg = &stripe->args[task * stripe->step];
-    fetch_ahead(arg, 0);
-    fetch_ahead(arg, 1);
-    return arg;
-}
-
-struct run_end {
-    size_t task;
-    uintptr_t end, start_bits;
-};
-
-/* Adds to a run the next tasks that are plainly valid and end by `limit`, and so share its site. Out of line,
- * so that it takes no registers from a column that has no runs. */
-static __attribute__((noinline)) struct run_end
-extend_run(const struct call *call, size_t p, struct run_end run, uintptr_t limit, struct site sites[])
-{
-    const struct stripe stripe = stripe_of(call, p);
-    const struct site site = sites[run.task];
-    const size_t tasks = call->rows->count;
-    for (size_t task = run.task + 1; task < tasks && is_usual(&stripe.parameter, read_ahead(&stripe, task));
-         task++) {
-        const struct span span = stripe_span(&stripe, task);
-        if (span.start - run.end >= RUN_GAP || span.end <= span.start || span.end > limit)
-            break;
-        sites[task] = site;
-        run = (struct run_end){task, span.end, run.start_bits | span.start};
-    }
-    return run;
-}
-
-static cudaops_status check_each(struct atlas *atlas, struct call *call, size_t p, struct site sites[])
-{
-    const struct stripe stripe = stripe_of(call, p);
-    const size_t tasks = call->rows->count, mask = atlas->mask;
-    const struct region *known = atlas->known;
-    struct column column = call->rows->columns[p];
-    struct span *run = column.runs, *const too_many = run + most_runs(tasks);
-    unsigned places = 0;
-
-    for (size_t task = 0; task < tasks; task++) {
-        const cudaops_arg *arg = read_ahead(&stripe, task);
-        if (__builtin_expect(!is_usual(&stripe.parameter, arg), 0))
-            TRY(check_unusual_task(call, task, p));
-        const struct span span = stripe_span(&stripe, task);
-        uintptr_t start = span.start, end = span.end;
-        if (__builtin_expect(end <= start, 0)) {
-            if (start)
-                return fail(INVALID, "task %zu: %.40s leaves the address space", task, stripe.parameter.name);
-            sites[task] = (struct site){PLACE_NOWHERE, 0};
-            continue;
-        }
-        const struct region *region = &known[start >> MAPPING_SHIFT & mask], *found;
-        if (__builtin_expect(!region_holds(region, start, end), 0)) {
-            TRY(explore(atlas, call, task, p, &found));
-            region = found;
-        }
-        sites[task] = (struct site){region->place, (uint8_t)region->gpu};
-        places |= region->place;
-        if (__builtin_expect(run < too_many, 0)) {
-            const struct run_end last =
-                extend_run(call, p, (struct run_end){task, end, 0}, region->end, sites);
-            task = last.task;
-            end = last.end;
-            column.start_bits |= last.start_bits;
-            *run++ = (struct span){start, end};
-        }
-        column.apart &= start >= column.end;
-        column.start = start < column.start ? start : column.start;
-        column.end = end > column.end ? end : column.end;
-        column.start_bits |= start;
-    }
-    column.sites = sites;
-    column.run_count = (size_t)(run - column.runs);
-    call->rows->columns[p] = column;
-    call->places[stripe.parameter.role] |= places;
-    return CUDAOPS_OK;
-}
+enum { TASKS_A_REGION = 16, MOST_REGIONS = 1 << 14 };
 
 /* Whether all but the address is the model's. */
 static inline bool is_like(const cudaops_arg *arg, const cudaops_arg *model)
@@ -159,7 +39,7 @@ static bool locate_series(struct atlas *atlas, struct call *call, size_t p, stru
 {
     for (size_t task = 0; task < series->count; task++) {
         const struct region *region;
-        if (explore(atlas, call, task, p, &region) != CUDAOPS_OK ||
+        if (atlas_explore(atlas, call, task, p, &region) != CUDAOPS_OK ||
             (task && (region->place != series->place || region->gpu != series->gpu)))
             return false;
         series->place = region->place;
@@ -176,7 +56,7 @@ static bool locate_series(struct atlas *atlas, struct call *call, size_t p, stru
     return true;
 }
 
-/* A series is checked as one strided argument. What is wrong with one is left for check_each to name. */
+/* A series is checked as one strided argument. What is wrong with one is left for scan_column to name. */
 static bool find_series(struct atlas *atlas, struct call *call, size_t p)
 {
     const cudaops_parameter *parameter = &call->kernel->parameters[p];
@@ -198,10 +78,9 @@ static bool find_series(struct atlas *atlas, struct call *call, size_t p)
     uintptr_t start = (uintptr_t)argument_start(&series);
     struct column *column = &call->rows->columns[p];
     column->series = series;
-    column->start = start;
-    column->end = start + argument_span(&series);
-    column->start_bits = start | step;
-    column->runs[column->run_count++] = (struct span){start, column->end};
+    column->start_bits = step;
+    column->runs[column->run_count++] = (struct span){start, start + argument_span(&series)};
+    add_span(column, *column->runs);
     call->places[parameter->role] |= series.place;
     return true;
 }
@@ -250,7 +129,7 @@ cudaops_status check_batch(struct call *call, struct rows *rows)
                          : parameter->written                  ? OUTPUTS
                                                                : INPUTS) &&
                 !(turn == INPUTS && find_twin(call, p)) && !(turn == OTHERS && find_series(&atlas, call, p)))
-                TRY(check_each(&atlas, call, p, sites + p * tasks));
+                TRY(scan_column(&atlas, call, p, sites + p * tasks));
         }
     return check_batch_overlaps(call);
 }

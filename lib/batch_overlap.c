@@ -119,7 +119,8 @@ static bool claim(const struct call *call, size_t p, struct bitmap *map)
     const struct bitmap frame = *map;
     const uint64_t mark = call->kernel->parameters[p].written ? UINT64_MAX : 0;
     uint64_t allowance = (uint64_t)tasks * WORDS_AN_ARGUMENT;
-    if (stripe.lengths && ((uint64_t)call->n * stripe.parameter.size >> frame.shift) / 64 > allowance)
+    const uint64_t bits = (uint64_t)(call->n - call->rows->longest) * stripe.parameter.size >> frame.shift;
+    if (stripe.lengths && bits / 64 > tasks) /* arrays of several words each are quicker to sort */
         return false;
     for (size_t task = 0; task < tasks; task++) {
         struct span span = stripe_span(&stripe, task);

@@ -33,7 +33,8 @@ lib_libinternal_la_CPPFLAGS = $(INTERNAL_CPPFLAGS)
 lib_libinternal_la_CFLAGS = $(INTERNAL_CFLAGS)
 lib_libinternal_la_LIBADD = lib/cpu/libbaseline.la $(VECTOR_LIBS) -lm -ldl -lpthread
 lib_libinternal_la_SOURCES = $(COMPILER_FILES) \
-	lib/allocations.c lib/allocations.h lib/batch.h lib/batch_check.c lib/batch_overlap.c lib/batch_sweep.c \
+	lib/allocations.c lib/allocations.h lib/batch.h lib/batch_check.c lib/batch_overlap.c \
+	lib/batch_scan.c lib/batch_scan.h lib/batch_sweep.c \
 	lib/call.h lib/check.c lib/clock.h lib/context.c lib/context.h lib/devices.c lib/elements.c lib/fanout.c \
 	lib/float_mode.h lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c lib/route.c lib/rows.c \
 	lib/rows.h lib/run.c lib/run_rows.c lib/slicer.c lib/slicer.h lib/state.c lib/state.h lib/stream.c \
