@@ -125,6 +125,15 @@ static void capture_a_sum(double *x, size_t n)
     usleep(300000); /* CUDA gives back a graph's slots from a thread of its own */
 }
 
+/* Only for so much is the free memory counted first. */
+static void allocate_gigabytes(void)
+{
+    void *p;
+    PERSISTS((p = cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, 2, 1 << 30)) ? CUDAOPS_OK
+                                                                         : CUDAOPS_ERROR_NO_MEMORY);
+    OK(cudaops_free(ctx, p));
+}
+
 /* How many slots are pooled depends on the threads' timing, so those are not counted as held. */
 static void forget_pooled_slots(void)
 {
@@ -166,6 +175,7 @@ static void use_the_gpu(void)
     OK(cudaops_fill(ctx, N, 1.0, x));
     wait_longer_than_polling_does(x, N);
     capture_a_sum(x, N);
+    allocate_gigabytes();
     OK(cudaops_open("cpu", &cpu));
     PERSISTS(
         cudaops_run(cpu, builtin("sum_f64"), N / 2, CUDAOPS_ARGS(CUDAOPS_STRIDED(x, 2 * sizeof *x), x + N)));
