@@ -3,6 +3,7 @@
 #define CUDAOPS_BATCH_H
 
 #include "call.h"
+#include "prefetch.h"
 
 struct site {
     uint8_t place, gpu;
@@ -34,12 +35,6 @@ struct column {
     bool apart;           /* it is known that none overlaps another */
     bool suspect;         /* they must be compared one by one */
 };
-
-/* Asks for a cache line a page after `p`. The processor's own prefetch stops at each page. */
-static inline void fetch_ahead(const void *p, uintptr_t line)
-{
-    __builtin_prefetch((const void *)((uintptr_t)p + 4096 + 64 * line));
-}
 
 /* One column of the caller's arguments, as a value that a loop can keep in registers. */
 struct stripe {

@@ -36,9 +36,9 @@ lib_libinternal_la_SOURCES = $(COMPILER_FILES) \
 	lib/allocations.c lib/allocations.h lib/batch.h lib/batch_check.c lib/batch_overlap.c \
 	lib/batch_scan.c lib/batch_scan.h lib/batch_sweep.c \
 	lib/call.h lib/check.c lib/clock.h lib/context.c lib/context.h lib/devices.c lib/elements.c lib/fanout.c \
-	lib/float_mode.h lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c lib/route.c lib/rows.c \
-	lib/rows.h lib/run.c lib/run_rows.c lib/slicer.c lib/slicer.h lib/state.c lib/state.h lib/stream.c \
-	lib/timer.c lib/workers.c lib/workers.h lib/workspace.c lib/workspace.h \
+	lib/float_mode.h lib/host.c lib/kernels.c lib/memory.c lib/mirror.c lib/overlap.c lib/prefetch.h \
+	lib/route.c lib/rows.c lib/rows.h lib/run.c lib/run_rows.c lib/slicer.c lib/slicer.h lib/state.c \
+	lib/state.h lib/stream.c lib/timer.c lib/workers.c lib/workers.h lib/workspace.c lib/workspace.h \
 	lib/cpu/backend.c lib/cpu/backend.h lib/cpu/brief.c lib/cpu/brief.h lib/cpu/interpreter.c \
 	lib/cpu/interpreter.h lib/cpu/isa.c lib/cpu/isa.h lib/cpu/program.c lib/cpu/program.h lib/cpu/rows.c \
 	lib/cpu/search.c lib/reference/backend.c lib/reference/exact.c lib/reference/exact.h lib/gpu/gpu.h

@@ -144,6 +144,48 @@ TEST(extremes_of_nan_zeros_and_infinities, ON_EVERY)
     check_extremes((const double[]){-0.0, 0.0, 0.0}, -0.0, 0, 0.0, 1);
 }
 
+/* A vector loop finds one value among copies of another. The numbers rise, and after them come the first
+ * and last NaN of each sign. */
+TEST(extremes_tell_every_pair_of_edges_apart, ON_EACH_ISA)
+{
+    enum { N = 100, NUMBERS = 8, EDGES = 12 };
+    static const uint64_t wide[EDGES] = {0xfff0000000000000,
+                                         0xffefffffffffffff,
+                                         0x8000000000000001,
+                                         0x8000000000000000,
+                                         0,
+                                         1,
+                                         0x7fefffffffffffff,
+                                         0x7ff0000000000000,
+                                         0x7ff0000000000001,
+                                         0x7fffffffffffffff,
+                                         0xfff0000000000001,
+                                         0xffffffffffffffff};
+    static const uint32_t narrow[EDGES] = {0xff800000, 0xff7fffff, 0x80000001, 0x80000000,
+                                           0,          1,          0x7f7fffff, 0x7f800000,
+                                           0x7f800001, 0x7fffffff, 0xff800001, 0xffffffff};
+    const cudaops_kernel *kernel = compiled(
+        "const double x[], const float y[], double *a, double *b, float *c, float *d, size_t *p, size_t *q",
+        "a = min(x); b = max(x); c = min(y); d = max(y); p = argmin(x); q = argmax(y)");
+    for (size_t pair = 0; pair < (size_t)EDGES * EDGES; pair++) {
+        const size_t many = pair / EDGES, one = pair % EDGES, at = 1 + pair % (N - 1);
+        double x[N], a, b;
+        float y[N], c, d;
+        size_t p, q;
+        for (size_t j = 0; j < N; j++) {
+            memcpy(&x[j], &wide[j == at ? one : many], sizeof *x);
+            memcpy(&y[j], &narrow[j == at ? one : many], sizeof *y);
+        }
+        OK(cudaops_run(ctx, kernel, N, CUDAOPS_ARGS(x, y, &a, &b, &c, &d, &p, &q)));
+        HOLDS(p == (many < NUMBERS && (one < many || one >= NUMBERS) ? at : 0));
+        HOLDS(q == (many < NUMBERS && one > many ? at : 0));
+        SAME(a, x[p]);
+        SAME(b, x[q]);
+        SAME(c, y[p]);
+        SAME(d, y[q]);
+    }
+}
+
 /* Two NaNs, and two of the least integer, in every tile, stretch and thread's piece. */
 TEST(the_first_unbeatable_term_wins_wherever_it_is, ON_FAST)
 {

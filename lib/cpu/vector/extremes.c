@@ -4,17 +4,36 @@
 /* Up to so many, a plain loop beats a vector one, whose lanes must be merged at its end. */
 enum { FEW = 24 };
 
+/* Keys are compared as signed numbers, since only AVX-512 can compare unsigned ones of 64 bits. */
+typedef c_i32 signed_u32;
+typedef c_i64 signed_u64;
+
 /* clang-format off */
+/* How many NaNs there are of each sign. */
+#define NANS(t) _Generic((c_##t)0, float: (UINT32_C(1) << 23) - 1, double: (UINT64_C(1) << 52) - 1, default: 0U)
+
 #define DEFINE_SEARCHES(t, u, rising, is_nan) \
+    /* In the keys' order, with no test for NaN: those at the bottom wrap round to join those at the top. */ \
+    PORTABLE c_##u rank_of_##t(c_##t x, bool least) \
+    { \
+        return ((rising) ^ ((c_##u)0 - least)) - NANS(t); \
+    } \
+    PORTABLE c_##u key_of_rank_##t(c_##u rank) \
+    { \
+        return rank > ~(c_##u)(2 * NANS(t)) ? ~(c_##u)0 : rank + NANS(t); \
+    } \
+    /* An infinity has rank 0, as a term that does not count would, so `counts` needs the keys themselves. */ \
     PORTABLE c_##u best_key_##t(const c_##t *x, const c_b8 *counts, size_t count, bool least) \
     { \
-        c_##u best = 0; \
+        signed_##u best = (signed_##u)TOP_BIT(u); \
         _Pragma("omp simd reduction(max:best)") \
         for (size_t j = 0; j < count; j++) { \
-            c_##u key = key_of_##t(x[j], least) & (counts ? (c_##u)0 - (counts[j] != 0) : ~(c_##u)0); \
-            best = key > best ? key : best; \
+            c_##u key = counts ? key_of_##t(x[j], least) & ((c_##u)0 - (counts[j] != 0)) : rank_of_##t(x[j], least); \
+            signed_##u lowered = (signed_##u)(key - TOP_BIT(u)); \
+            best = lowered > best ? lowered : best; \
         } \
-        return best; \
+        const c_##u found = (c_##u)best + TOP_BIT(u); \
+        return counts ? found : key_of_rank_##t(found); \
     } \
     /* The first place that has the key, or `count`. */ \
     PORTABLE size_t place_of_##t(const c_##t *x, const c_b8 *counts, size_t count, bool least, c_##u key) \

@@ -4,10 +4,13 @@
  * the sum, where integer adds can total it. Two such stages, the first sized by the tile's largest term, take
  * 102 bits. Terms that reach further down are sorted into a table by their exponents. */
 #include "cpu/isa.h"
+#include "prefetch.h"
 
 enum { STAGE_BITS = 51, LEAST_UNIT = -1074, GREATEST_UNIT = 970, TOP_OF_INFINITY = 0x7ff00000 };
 /* So few terms go straight to the digits. */
 enum { FEW = 7 };
+/* Three quarters of a tile. Asking for all of it stalls the processor, which finds the rest by itself. */
+enum { LINES_AHEAD = 48 };
 
 PORTABLE double anchor_of(int unit)
 {
@@ -25,10 +28,15 @@ PORTABLE int greater(int a, int b)
     return a > b ? a : b;
 }
 
+PORTABLE double in_whole_units(double x, double anchor)
+{
+    return (x + anchor) - anchor;
+}
+
 /* What is left of x below the anchor's unit. */
 PORTABLE double below(double x, double anchor)
 {
-    return x - ((x + anchor) - anchor);
+    return x - in_whole_units(x, anchor);
 }
 
 /* The upper half of a double, without its sign. It rises with the magnitude. */
@@ -129,9 +137,10 @@ static void add_below(int64_t *words, struct format format, const double *x, siz
     uint64_t upper_total = 0, lower_total = 0, leftovers = 0;
 #pragma omp simd reduction(+ : upper_total, lower_total, leftovers)
     for (size_t j = 0; j < count; j++) {
+        const double rest = below(x[j], upper);
         upper_total += bits_of_f64(x[j] + upper);
-        lower_total += bits_of_f64(below(x[j], upper) + lower);
-        leftovers += below(below(x[j], upper), lower) != 0;
+        lower_total += bits_of_f64(rest + lower);
+        leftovers += in_whole_units(rest, lower) != rest;
     }
     if (leftovers > count / 16) { /* picking them out would cost more */
         add_scattered(words, format, x, count);
@@ -143,7 +152,8 @@ static void add_below(int64_t *words, struct format format, const double *x, siz
     add_units(words, format, lower_total, count, lower_unit);
 }
 
-static void add_doubles(int64_t *words, struct format format, const double *x, size_t count)
+/* `more_follow` if the next tile is likely to lie after this one. It is then fetched during the stages. */
+static void add_doubles(int64_t *words, struct format format, const double *x, size_t count, bool more_follow)
 {
     int32_t top = 0;
     if (count <= FEW) {
@@ -154,6 +164,8 @@ static void add_doubles(int64_t *words, struct format format, const double *x, s
 #pragma omp simd reduction(max : top)
     for (size_t j = 0; j < count; j++)
         top = greater(top, top_of(x[j]));
+    for (size_t line = 0; more_follow && line < LINES_AHEAD; line++)
+        fetch_ahead(x, line);
     add_below(words, format, x, count, top);
 }
 
@@ -193,7 +205,7 @@ void ISA_NAME(split_terms, ISA)(double parts[][2], const void *terms, int type, 
 
 REDUCER(sum_f64)
 {
-    add_doubles(words, format_of(TYPE_f64, false), a, count);
+    add_doubles(words, format_of(TYPE_f64, false), a, count, count == TILE);
 }
 
 /* A double holds the sum of a tile of floats whose exponents are close enough, in any order. */
@@ -217,7 +229,7 @@ REDUCER(sum_f32)
 #pragma omp simd
     for (size_t j = 0; j < count; j++)
         terms[j] = x[j];
-    add_doubles(words, format_of(TYPE_f32, false), terms, count);
+    add_doubles(words, format_of(TYPE_f32, false), terms, count, false);
 }
 
 REDUCER(products_f32)
@@ -227,7 +239,7 @@ REDUCER(products_f32)
 #pragma omp simd
     for (size_t j = 0; j < count; j++)
         terms[j] = (double)x[j] * y[j];
-    add_doubles(words, format_of(TYPE_f32, true), terms, count);
+    add_doubles(words, format_of(TYPE_f32, true), terms, count, false);
 }
 
 #if defined __FMA__ || defined FP_FAST_FMA
