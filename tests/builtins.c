@@ -108,6 +108,34 @@ TEST(one_overflow_anywhere_in_a_map_is_reported, ON_EVERY)
     GIVES(cudaops_iota(ctx, 4, INT32_MIN, INT32_MAX, out), CUDAOPS_ERROR_ARITHMETIC, "overflow");
 }
 
+/* Factors of every length whose product just fits or just does not, and powers of two, which wrap to 0. */
+TEST(a_product_overflows_exactly_when_the_compiler_says, ON_EVERY)
+{
+    enum { N = 40 };
+    uint64_t state = 3;
+    for (int round = 0; round < 2000; round++) {
+        const bool wide = round % 2, powers = round % 5 == 0;
+        const int64_t limit = wide ? INT64_MAX : INT32_MAX, digits = wide ? 63 : 31;
+        const uint64_t power = (uint64_t)2 << random_below(&state, digits - 1);
+        int64_t a = (int64_t)(power + (powers ? 0 : random_below(&state, power))),
+                b = powers ? (int64_t)1 << random_below(&state, digits)
+                           : limit / a + (int64_t)random_below(&state, 2);
+        a = random_below(&state, 2) ? a : -a;
+        b = random_below(&state, 2) ? b : -b;
+
+        const size_t at = random_below(&state, N);
+        int64_t x[N] = {0}, y[N] = {0}, z[N], product;
+        int32_t u[N] = {0}, v[N] = {0}, w[N];
+        u[at] = (int32_t)(x[at] = a);
+        v[at] = (int32_t)(y[at] = b);
+        const bool fits =
+            !__builtin_mul_overflow(a, b, &product) && product <= limit && product >= -limit - 1;
+        const cudaops_status status = wide ? cudaops_mul(ctx, N, x, y, z) : cudaops_mul(ctx, N, u, v, w);
+        HOLDS(status == (fits ? CUDAOPS_OK : CUDAOPS_ERROR_ARITHMETIC));
+        HOLDS(!fits || (wide ? z[at] : w[at]) == product);
+    }
+}
+
 static void check_extremes(const double x[3], double min, size_t argmin, double max, size_t argmax)
 {
     const float narrow[] = {(float)x[0], (float)x[1], (float)x[2]};

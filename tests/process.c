@@ -30,6 +30,16 @@ static void compute(const float *input, struct outcome *out)
                        CUDAOPS_ARGS(&out->literal)));
 }
 
+TEST(checking_an_integer_product_sets_no_floating_point_flag, ON_CPU)
+{
+    int32_t narrow = 46339;
+    int64_t wide = 3037000499;
+    feclearexcept(FE_ALL_EXCEPT);
+    OK(cudaops_mul(ctx, 1, &narrow, &narrow, &narrow));
+    OK(cudaops_mul(ctx, 1, &wide, &wide, &wide));
+    HOLDS(!fetestexcept(FE_ALL_EXCEPT));
+}
+
 TEST(results_ignore_the_callers_floating_point_mode, ON_ALL)
 {
     const int modes[] = {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};

@@ -7,19 +7,24 @@
 
 #include "portable.h"
 
+/* Wrapping moves a product by the type's whole range or more, which floats see; and they vectorise well. */
 PORTABLE bool product_overflows_i32(int32_t a, int32_t b, int32_t wrapped)
 {
+#ifdef __CUDACC__
     return (int64_t)a * b != wrapped;
+#else
+    return fabsf((float)a * (float)b - (float)wrapped) > 0x1p30f;
+#endif
 }
 
 PORTABLE bool product_overflows_i64(int64_t a, int64_t b, int64_t wrapped)
 {
 #ifdef __CUDACC__
     return (a != (int32_t)a || b != (int32_t)b) && __mul64hi(a, b) != wrapped >> 63;
-#else
-    /* Wrapping moves a product by 2^64 or more, which doubles see; and unlike a 128-bit product they
-     * vectorise. */
+#elif defined __AVX512DQ__ /* which alone converts vectors of these */
     return fabs((double)a * (double)b - (double)wrapped) > 0x1p62;
+#else
+    return __builtin_mul_overflow(a, b, &wrapped);
 #endif
 }
 

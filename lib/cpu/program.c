@@ -67,9 +67,9 @@ static void add_step(struct layout *layout, int number)
             step->operands[j] = layout->slot[node->operands[node->operands[j] == NONE ? 0 : j]];
         for (int j = 0; j < 3 && node->operands[j] != NONE; j++)
             retire(layout, node->operands[j], number);
-        /* The check of a 64-bit product is made in doubles. */
+        /* The check of a signed product may be made in floats. */
         program->uses_floats |= type_is_float(type) || type_is_float(node->type) ||
-                                (node->operation == OP_multiply && type == TYPE_i64);
+                                (node->operation == OP_multiply && type_is_signed(type));
         program->weight += node->uniform ? 0 : inexact ? 8 : 1;
     }
     retire(layout, number, number);
