@@ -109,7 +109,7 @@ TEST(one_overflow_anywhere_in_a_map_is_reported, ON_EVERY)
 }
 
 /* Factors of every length whose product just fits or just does not, and powers of two, which wrap to 0. */
-TEST(a_product_overflows_exactly_when_the_compiler_says, ON_EVERY)
+TEST(a_product_overflows_exactly_when_division_says, ON_EVERY)
 {
     enum { N = 40 };
     uint64_t state = 3;
@@ -120,19 +120,19 @@ TEST(a_product_overflows_exactly_when_the_compiler_says, ON_EVERY)
         int64_t a = (int64_t)(power + (powers ? 0 : random_below(&state, power))),
                 b = powers ? (int64_t)1 << random_below(&state, digits)
                            : limit / a + (int64_t)random_below(&state, 2);
-        a = random_below(&state, 2) ? a : -a;
-        b = random_below(&state, 2) ? b : -b;
+        const bool a_is_negative = random_below(&state, 2), b_is_negative = random_below(&state, 2),
+                   fits = (uint64_t)b <= ((uint64_t)limit + (a_is_negative != b_is_negative)) / (uint64_t)a;
+        a = a_is_negative ? -a : a;
+        b = b_is_negative ? -b : b;
 
         const size_t at = random_below(&state, N);
-        int64_t x[N] = {0}, y[N] = {0}, z[N], product;
+        int64_t x[N] = {0}, y[N] = {0}, z[N];
         int32_t u[N] = {0}, v[N] = {0}, w[N];
         u[at] = (int32_t)(x[at] = a);
         v[at] = (int32_t)(y[at] = b);
-        const bool fits =
-            !__builtin_mul_overflow(a, b, &product) && product <= limit && product >= -limit - 1;
         const cudaops_status status = wide ? cudaops_mul(ctx, N, x, y, z) : cudaops_mul(ctx, N, u, v, w);
         HOLDS(status == (fits ? CUDAOPS_OK : CUDAOPS_ERROR_ARITHMETIC));
-        HOLDS(!fits || (wide ? z[at] : w[at]) == product);
+        HOLDS(!fits || (wide ? z[at] : w[at]) == a * b);
     }
 }
 
