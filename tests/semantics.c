@@ -124,3 +124,53 @@ TEST(integer_reductions_of_every_width, ON_EACH_ISA)
                         CUDAOPS_ARGS(small, &total)),
           CUDAOPS_ERROR_ARITHMETIC, "does not fit");
 }
+
+/* Each term is both C and kernel text, and fits 64 bits. Only the first two are linear in i. */
+#define INDEX_TERMS(X)                                                                                       \
+    X(a + i * b)                                                                                             \
+    X(-(b * (i - 7)) - i + a)                                                                                \
+    X(a + i * i)                                                                                             \
+    X(a + i * (n - 1 - i))                                                                                   \
+    X(a + (i == n / 2) * b)
+#define TERM_TEXT(term) "out = " #term,
+#define TERM_VALUE(term) term,
+
+TEST(a_map_of_the_index_is_refused_if_any_element_overflows, ON_EACH_ISA)
+{
+    enum { LONGEST = 1500 };
+    const char *const bodies[] = {INDEX_TERMS(TERM_TEXT)};
+    uint64_t state = 5;
+    for (size_t k = 0; k < COUNT_OF(bodies); k++) {
+        const cudaops_kernel *kernel = compiled("int64_t a, int64_t b, int64_t n, int32_t out[]", bodies[k]);
+        for (int round = 0; round < 200; round++) {
+            const int64_t n = 1 + (int64_t)random_below(&state, round % 2 ? 40 : LONGEST),
+                          b = (int64_t)random_below(&state, 2001) - 1000, spacing = 1 + round % 3;
+            int64_t a = 0, plain[LONGEST], least = INT64_MAX, most = INT64_MIN;
+            for (int64_t i = 0; i < n; i++) {
+                plain[i] = (int64_t[]){INDEX_TERMS(TERM_VALUE)}[k];
+                least = plain[i] < least ? plain[i] : least;
+                most = plain[i] > most ? plain[i] : most;
+            }
+            const bool fits = random_below(&state, 2);
+            a = random_below(&state, 2) ? INT32_MAX - most + !fits : INT32_MIN - least - !fits;
+            int32_t out[3 * LONGEST] = {0};
+            GIVES(cudaops_run(ctx, kernel, (size_t)n,
+                              CUDAOPS_ARGS(&a, &b, &n, CUDAOPS_STRIDED(out, spacing * sizeof *out))),
+                  fits ? CUDAOPS_OK : CUDAOPS_ERROR_ARITHMETIC, "");
+            for (int64_t j = 0; fits && j < 3 * (int64_t)LONGEST; j++)
+                HOLDS(out[j] == (j % spacing || j / spacing >= n ? 0 : a + plain[j / spacing]));
+        }
+    }
+}
+
+TEST(a_long_count_is_right_and_its_hidden_overflow_is_seen, ON_EACH_ISA)
+{
+    enum { N = (5 << 20) + 3 }; /* more than the cache holds */
+    const int64_t step = INT64_MIN / (N - 1), unfit = step - 1, start = INT64_MAX;
+    int64_t *out = ON_HOST(int64_t, N + 1) + 1;
+    OK(cudaops_iota(ctx, N, start, step, out));
+    for (int64_t i = 0; i < N; i++)
+        HOLDS(out[i] == start + i * step);
+    /* Only the last product overflows, and the sum would fit. */
+    GIVES(cudaops_iota(ctx, N, start, unfit, out), CUDAOPS_ERROR_ARITHMETIC, "overflow");
+}

@@ -9,6 +9,9 @@ enum {
     AHEAD_BYTES = 4096 /* about what the processor fetches from memory during one tile's sums */
 };
 
+/* Up to so many elements, a linear program is quicker run in full. */
+enum { FEW = 15 };
+
 static char *buffer_of(const struct interpreter *interpreter, int slot)
 {
     /* A line apart, so that the buffers do not share cache sets. */
@@ -36,7 +39,7 @@ static void run_leaf(struct interpreter *interpreter, const struct node *node, c
     if (node->operation == OP_index && interpreter->indices)
         memcpy(out, interpreter->indices, count * size);
     else if (node->operation == OP_index)
-        isa->count_up((int64_t *)out, (int64_t)i, count);
+        isa->count_up(out, size, i, 1, count);
     else if (node->operation == OP_parameter)
         isa->repeat(out, pattern_of(interpreter->arguments[node->value].address, size), count * size);
     else
@@ -73,6 +76,24 @@ cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_
     return CUDAOPS_OK;
 }
 
+/* Runs a linear program on the tile's first two elements and its last, and counts from the first. */
+static __attribute__((noinline)) void compute_linear(struct interpreter *interpreter, char *out, size_t count,
+                                                     size_t i)
+{
+    const struct program *program = interpreter->program;
+    const int64_t samples[] = {(int64_t)i, (int64_t)i + 1, (int64_t)(i + count) - 1};
+    interpreter->indices = samples;
+    for (int s = program->uniform_steps; s < program->step_count; s++)
+        run_step(interpreter, &program->steps[s], interpreter->slots[program->steps[s].out],
+                 sizeof samples / sizeof *samples, 0);
+    interpreter->indices = NULL;
+
+    const size_t size = type_info[program->steps[program->step_count - 1].node->type].size;
+    const char *values = interpreter->slots[program->stored[0]];
+    const uint64_t first = pattern_of(values, size), second = pattern_of(values + size, size);
+    program->isa->count_up(out, size, first, second - first, count);
+}
+
 /* Returns whether the outputs are stored already. */
 static inline bool compute(struct interpreter *interpreter, size_t first, size_t count, size_t i)
 {
@@ -90,6 +111,10 @@ static inline bool compute(struct interpreter *interpreter, size_t first, size_t
 
     const struct argument *output = &interpreter->arguments[kernel->stores[0].parameter];
     bool direct = program->direct && output->stride == output->size && !interpreter->streaming;
+    if (program->linear && count > FEW && !interpreter->indices) {
+        compute_linear(interpreter, direct ? element_at(output, first) : slots[program->stored[0]], count, i);
+        return direct;
+    }
     for (int s = program->uniform_steps; s < program->step_count; s++) {
         bool last = s == program->step_count - 1;
         run_step(interpreter, &program->steps[s],

@@ -28,9 +28,9 @@ typedef reducer_loop *const reducer_table[REDUCE_ARGMAX + 1][TYPE_COUNT];
 enum { SPLIT_TERMS = 128 };
 typedef void split_loop(double parts[][2], const void *terms, int type, size_t count);
 
-/* The leaves. `repeat` fills whole cache lines. */
+/* The leaves. `repeat` fills whole cache lines; `count_up` writes integers of 4 or 8 bytes, which wrap. */
 typedef void repeat_loop(void *out, uint64_t pattern, size_t bytes);
-typedef void count_loop(int64_t *out, int64_t first, size_t count);
+typedef void count_loop(void *out, size_t size, uint64_t first, uint64_t step, size_t count);
 
 struct isa {
     const char *name;

@@ -20,6 +20,24 @@ static bool is_array(const struct node *node)
     return node->operation == OP_parameter && !node->uniform;
 }
 
+/* Of a node whose operands are uniform or linear. No conversion here leads from i to an unsigned type. */
+static bool is_linear(const struct node nodes[], const struct node *node)
+{
+    switch (node->operation) {
+    case OP_index:
+    case OP_to_i32:
+    case OP_to_i64:
+    case OP_add:
+    case OP_subtract:
+    case OP_negate:
+        return true;
+    case OP_multiply:
+        return nodes[node->operands[0]].uniform || nodes[node->operands[1]].uniform;
+    default:
+        return false;
+    }
+}
+
 static void find_last_readers(struct layout *layout)
 {
     const cudaops_kernel *kernel = layout->kernel;
@@ -120,6 +138,9 @@ static void lay_out(struct layout *layout)
     program->direct = kernel->store_count == 1 && !kernel->reducer_count &&
                       program->step_count > program->uniform_steps &&
                       program->steps[program->step_count - 1].node == &kernel->nodes[kernel->stores[0].node];
+    program->linear = program->direct;
+    for (int k = 0; k < kernel->node_count; k++)
+        program->linear &= kernel->nodes[k].uniform || is_linear(kernel->nodes, &kernel->nodes[k]);
     for (program->tile = TILE; program->tile > LEAST_TILE &&
                                program->tile * sizeof(double) * (size_t)program->slots > WORKSPACE_BYTES;)
         program->tile /= 2;

@@ -21,6 +21,9 @@ struct program {
     int step_count;
     /* A lone store whose last step writes straight into the array. */
     bool direct;
+    /* It is direct, and each step's value is a signed integer a + b * i, so none can fault between two
+     * elements where none does. */
+    bool linear;
     /* It takes extremes of its arrays as they are: it stores nothing, and has no step that could fault. */
     bool only_searches;
     unsigned weight; /* about the time of an element, in vector adds */

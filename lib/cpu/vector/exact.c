@@ -51,9 +51,17 @@ void ISA_NAME(repeat, ISA)(void *out, uint64_t pattern, size_t bytes)
         *(line *)((char *)out + at) = (line){0} + pattern;
 }
 
-void ISA_NAME(count_up, ISA)(int64_t *out, int64_t first, size_t count)
+void ISA_NAME(count_up, ISA)(void *out, size_t size, uint64_t first, uint64_t step, size_t count)
 {
+    if (size == sizeof(uint32_t)) {
 #pragma omp simd
-    for (size_t j = 0; j < count; j++)
-        out[j] = first + (int64_t)j;
+        for (uint32_t j = 0; j < (uint32_t)count; j++)
+            ((uint32_t *)out)[j] = (uint32_t)first + j * (uint32_t)step;
+    } else {
+#pragma omp simd linear(first : step)
+        for (size_t j = 0; j < count; j++) {
+            ((uint64_t *)out)[j] = first;
+            first += step;
+        }
+    }
 }
