@@ -31,8 +31,8 @@ struct Moments : FloatSum<Plan, Spec> {
         Squares(2 * row).template put_quarters<int32_t>(0, static_cast<uint64_t>(int64_t(integer) * integer));
     }
 
-    // Out of line, so that the common path stays in the instruction cache. Returns the anchor.
-    static __device__ __noinline__ float add_outlier(float x, float anchor)
+    // Returns the anchor. Out of line, a tile of outliers takes 9 us longer.
+    DEVICE static float add_outlier(float x, float anchor)
     {
         add_to_tables(x);
         if (anchor != 0 || x == 0)
