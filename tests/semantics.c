@@ -145,7 +145,7 @@ TEST(a_map_of_the_index_is_refused_if_any_element_overflows, ON_EACH_ISA)
         for (int round = 0; round < 200; round++) {
             const int64_t n = 1 + (int64_t)random_below(&state, round % 2 ? 40 : LONGEST),
                           b = (int64_t)random_below(&state, 2001) - 1000, spacing = 1 + round % 3;
-            int64_t a = 0, plain[LONGEST], least = INT64_MAX, most = INT64_MIN;
+            int64_t a = 0, plain[LONGEST] = {0}, least = INT64_MAX, most = INT64_MIN;
             for (int64_t i = 0; i < n; i++) {
                 plain[i] = (int64_t[]){INDEX_TERMS(TERM_VALUE)}[k];
                 least = plain[i] < least ? plain[i] : least;
