@@ -22,10 +22,13 @@ static bool is_among(const char *name, const char *names)
     return strstr(names, word);
 }
 
+/* These always fail. A start is tried once in a process, so its calls cannot take turns with the others. */
+static const char *broken = "";
+
 static int intercept(const char *name, any_function *real, PARAMETERS)
 {
-    /* CUDA itself never recovers from a failed start. */
-    const bool fails = !is_among(name, " cuInit cuDriverGetVersion cuGetErrorString ") && fails_now();
+    const bool fails = is_among(name, broken) ||
+                       (!is_among(name, " cuInit cuDriverGetVersion cuGetErrorString ") && fails_now());
     const bool releases =
         is_among(name, " cuMemFree cuMemFreeHost cuMemFreeAsync cuMemPoolDestroy cuStreamDestroy "
                        "cuEventDestroy cuModuleUnload ");
@@ -71,7 +74,7 @@ void *__wrap_dlsym(void *library, const char *symbol)
     void *found = __real_dlsym(library, symbol);
     for (size_t k = 0; found && k < COUNT_OF(functions); k++)
         if (strcmp(symbol, functions[k].symbol) == 0 &&
-            !is_among(symbol, " nvrtcGetErrorString nvrtcVersion ")) {
+            (is_among(symbol, broken) || !is_among(symbol, " nvrtcGetErrorString nvrtcVersion "))) {
             memcpy(functions[k].real, &found, sizeof found);
             memcpy(&found, &functions[k].wrapper, sizeof found);
         }
@@ -196,4 +199,43 @@ TEST(on_a_cuda_device_without_pools_or_concurrent_managed_memory, ON_NONE)
 {
     is_older = true;
     each_cuda_call_fails_in_turn();
+}
+
+static void start_or_exit(void)
+{
+    if (driver_start() != CUDAOPS_OK)
+        _exit(EXIT_FAILURE);
+}
+
+static void fail_to_start(const char *names)
+{
+    double total;
+    if (child_status(start_child(start_or_exit)))
+        skip_if_missing(driver_start());
+    broken = names;
+    for (int round = 0; round < 2; round++)
+        GIVES(cudaops_open("cuda", &ctx), CUDAOPS_ERROR_NO_DEVICE, "(error 999)");
+    OK(cudaops_sum(NULL, 2, ((const double[]){1, 2}), &total));
+    SAME(total, 3);
+}
+
+TEST(the_cuda_driver_fails_to_give_its_version, ON_NONE)
+{
+    fail_to_start(" cuDriverGetVersion ");
+}
+
+TEST(the_cuda_driver_fails_to_start_and_to_say_why, ON_NONE)
+{
+    fail_to_start(" cuInit cuGetErrorString ");
+}
+
+TEST(nvrtc_fails_to_give_its_version, ON_NONE)
+{
+    void *cubin;
+    broken = " nvrtcVersion ";
+    new_cache_home();
+    if (!nvrtc_available() && !real_nvrtcVersion)
+        skip("NVRTC is not installed");
+    GIVES(nvrtc_cubin(builtin("fill_f32"), SKELETON_FLAT, 80, false, &cubin), CUDAOPS_ERROR_UNSUPPORTED,
+          "NVRTC_ERROR_INTERNAL_ERROR");
 }

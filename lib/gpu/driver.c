@@ -44,13 +44,14 @@ static cudaops_status load(void)
 static cudaops_status start(void)
 {
     int version = 0;
-    driver.cuDriverGetVersion(&version);
-    if (version / 1000 < CUDA_VERSION / 1000)
+    CUresult result = driver.cuDriverGetVersion(&version);
+    if (result == CUDA_SUCCESS && version / 1000 < CUDA_VERSION / 1000)
         return fail(NO_DEVICE,
                     "the NVIDIA driver supports CUDA %d.%d, but this libcudaops was built with CUDA %d; "
                     "update the driver",
                     version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
-    CUresult result = driver.cuInit(0);
+    if (result == CUDA_SUCCESS)
+        result = driver.cuInit(0);
     if (result != CUDA_SUCCESS) {
         driver_failure(result, "start");
         return fail(NO_DEVICE, "%s; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use \"cpu\"",

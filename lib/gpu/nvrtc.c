@@ -42,13 +42,17 @@ static void load(void)
     void *library = dlopen(named && *named ? named : NVRTC_SONAME, RTLD_LAZY | RTLD_LOCAL);
     if (!library && !(named && *named))
         library = dlopen(CUDA_LIBRARY_DIR "/" NVRTC_SONAME, RTLD_LAZY | RTLD_LOCAL);
-    nvrtc.loaded = library NVRTC_FUNCTIONS(RESOLVE);
-    if (!nvrtc.loaded) {
+    if (!(library NVRTC_FUNCTIONS(RESOLVE))) {
         snprintf(nvrtc.why_not, sizeof nvrtc.why_not, "%s", dlerror());
         return;
     }
-    nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor);
-    load_builtins();
+    nvrtcResult result = nvrtc.nvrtcVersion(&nvrtc.major, &nvrtc.minor);
+    nvrtc.loaded = result == NVRTC_SUCCESS;
+    if (nvrtc.loaded)
+        load_builtins();
+    else
+        snprintf(nvrtc.why_not, sizeof nvrtc.why_not, "its version query failed with %s",
+                 nvrtc.nvrtcGetErrorString(result));
 }
 
 bool nvrtc_available(void)
