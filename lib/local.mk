@@ -59,8 +59,8 @@ endif
 
 # The vector loops, once for each instruction set. Clang warns of each loop that a set cannot vectorise. Pairing
 # the adds to a sum's digits would make each wait for the last.
-VECTOR_FILES = lib/cpu/vector/exact.c lib/cpu/vector/extremes.c lib/cpu/vector/float_sums.c lib/cpu/vector/inexact.c \
-	lib/cpu/vector/integer_sums.c
+VECTOR_FILES = lib/cpu/vector/anchors.h lib/cpu/vector/exact.c lib/cpu/vector/extremes.c lib/cpu/vector/float_sums.c \
+	lib/cpu/vector/inexact.c lib/cpu/vector/integer_sums.c lib/cpu/vector/split.c
 VECTOR_CFLAGS = $(INTERNAL_CFLAGS) -fopenmp-simd -fno-trapping-math -fno-tree-slp-vectorize -Wno-pass-failed
 
 noinst_LTLIBRARIES += lib/cpu/libbaseline.la

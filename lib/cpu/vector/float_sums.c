@@ -1,48 +1,22 @@
 /* Exact float sums and dot products of a tile.
  *
- * Adding 1.5 * 2^52 units to a double rounds it to whole units, and leaves their number in the low bits of
- * the sum, where integer adds can total it. Two such stages, the first sized by the tile's largest term, take
- * 102 bits. Terms that reach further down are sorted into a table by their exponents. */
+ * A term plus an anchor has its number of whole units in the low bits, where integer adds can total it. Two
+ * such stages, the first sized by the tile's largest term, take 102 bits. Terms that reach further down are
+ * sorted into a table by their exponents. */
 #include "cpu/isa.h"
+#include "cpu/vector/anchors.h"
 #include "prefetch.h"
 
-enum { STAGE_BITS = 51, LEAST_UNIT = -1074, GREATEST_UNIT = 970, TOP_OF_INFINITY = 0x7ff00000 };
+enum { STAGE_BITS = 51, TOP_OF_INFINITY = 0x7ff00000 };
 /* So few terms go straight to the digits. */
 enum { FEW = 7 };
 /* Three quarters of a tile. Asking for all of it stalls the processor, which finds the rest by itself. */
 enum { LINES_AHEAD = 48 };
 
-PORTABLE double anchor_of(int unit)
-{
-    return f64_of_bits((uint64_t)(unit + 52 + 1023) << 52 | (uint64_t)1 << 51);
-}
-
 PORTABLE void add_units(int64_t *words, struct format format, uint64_t total, size_t count, int unit)
 {
     int64_t units = (int64_t)(total - count * bits_of_f64(anchor_of(unit)));
     digits_add(words, unit - format.base, units < 0, magnitude_of(units));
-}
-
-PORTABLE int greater(int a, int b)
-{
-    return a > b ? a : b;
-}
-
-PORTABLE double in_whole_units(double x, double anchor)
-{
-    return (x + anchor) - anchor;
-}
-
-/* What is left of x below the anchor's unit. */
-PORTABLE double below(double x, double anchor)
-{
-    return x - in_whole_units(x, anchor);
-}
-
-/* The upper half of a double, without its sign. It rises with the magnitude. */
-PORTABLE int32_t top_of(double x)
-{
-    return (int32_t)(bits_of_f64(x) >> 32) & 0x7fffffff;
 }
 
 /* For a tile that has a NaN or an infinity, which overrides all the finite terms. Without y, x are the terms.
@@ -167,40 +141,6 @@ static void add_doubles(int64_t *words, struct format format, const double *x, s
     for (size_t line = 0; more_follow && line < LINES_AHEAD; line++)
         fetch_ahead(x, line);
     add_below(words, format, x, count, top);
-}
-
-PORTABLE double term_at(const void *terms, bool wide, size_t j)
-{
-    return wide ? ((const double *)terms)[j] : ((const float *)terms)[j];
-}
-
-PORTABLE void split(double parts[][2], const void *terms, bool wide, size_t count)
-{
-    enum { PART_BITS = 53 - 7, GREATEST_TOP = (GREATEST_UNIT + PART_BITS + 1022) << 20 };
-    _Static_assert(SPLIT_TERMS <= 1 << 7, "a sum grows by 7 bits");
-    int32_t top = 0;
-#pragma omp simd reduction(max : top)
-    for (size_t j = 0; j < count; j++) {
-        int32_t high = top_of(term_at(terms, wide, j));
-        top = greater(top, high < GREATEST_TOP ? high : 0);
-    }
-    int upper_unit = greater((top >> 20) - 1022 - PART_BITS, LEAST_UNIT);
-    double upper = anchor_of(upper_unit), lower = anchor_of(greater(upper_unit - PART_BITS, LEAST_UNIT));
-#pragma omp simd
-    for (size_t j = 0; j < count; j++) {
-        double x = term_at(terms, wide, j), rest = below(x, upper);
-        bool whole = below(rest, lower) == 0, small = fabs(x) < f64_of_bits((uint64_t)GREATEST_TOP << 32);
-        parts[j][0] = x - rest;
-        parts[j][1] = f64_of_bits(bits_of_f64(rest) | ((whole & small) ? 0 : UINT64_MAX));
-    }
-}
-
-void ISA_NAME(split_terms, ISA)(double parts[][2], const void *terms, int type, size_t count)
-{
-    if (type == TYPE_f64)
-        split(parts, terms, true, count);
-    else
-        split(parts, terms, false, count);
 }
 
 REDUCER(sum_f64)
