@@ -2,8 +2,8 @@ ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include $(CUDA_CPPFLAGS)
 # Results must not depend on the compiler, so it may not fuse a multiply and an add.
-AM_CFLAGS = -std=c11 -pthread -ffp-contract=off $(WARNING_FLAGS) $(INSTRUMENT_FLAGS)
-AM_CXXFLAGS = -std=c++17 -pthread -ffp-contract=off $(WARNING_FLAGS) $(INSTRUMENT_FLAGS)
+AM_CFLAGS = -std=c23 -pthread -ffp-contract=off $(WARNING_FLAGS) $(INSTRUMENT_FLAGS)
+AM_CXXFLAGS = -std=c++23 -pthread -ffp-contract=off $(WARNING_FLAGS) $(INSTRUMENT_FLAGS)
 LDADD = libcudaops.la -lm
 
 include_HEADERS = include/cudaops.h include/cudaops_generic.h include/cudaops_mpi.h include/cudaops.hpp include/cudaops.cuh

@@ -1,4 +1,4 @@
-AC_PREREQ([2.69])
+AC_PREREQ([2.71])
 AC_INIT([libcudaops],
   m4_esyscmd_s([sed -n 's/^.define CUDAOPS_VERSION_[A-Z]* //p' include/cudaops.h | paste -sd. -]))
 AC_CONFIG_SRCDIR([include/cudaops.h])
@@ -10,6 +10,11 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[
+#if __GNUC__ < 16 && __clang_major__ < 22
+#error
+#endif
+]])], [], [AC_MSG_ERROR([$CC is too old; set CC and CXX to GCC 16, clang 22 or later])])
 AC_PROG_AWK
 AM_PROG_AR
 LT_INIT([pic-only])

@@ -72,8 +72,8 @@ void copy(T *to, const T *from, size_t count)
 }
 
 template <class T>
-const char *suffix = std::is_floating_point_v<T> ? (sizeof(T) == 4 ? "f32" : "f64")
-                                                 : (sizeof(T) == 4 ? "i32" : "i64");
+const char *suffix =
+    std::is_floating_point_v<T> ? (sizeof(T) == 4 ? "f32" : "f64") : (sizeof(T) == 4 ? "i32" : "i64");
 
 template <class T>
 bool same_bits(const T &a, const T &b)

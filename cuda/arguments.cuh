@@ -154,12 +154,6 @@ struct Array {
     {
         move_vectors(index, count, threads, Store());
     }
-    DEVICE void load_one(uint64_t index, int slot)
-    {
-        Load()((*this)[slot], address + index * stride);
-    }
-    DEVICE void store_one(uint64_t index, int slot)
-    {
-        Store()((*this)[slot], address + index * stride);
-    }
+    DEVICE void load_one(uint64_t index, int slot) { Load()((*this)[slot], address + index * stride); }
+    DEVICE void store_one(uint64_t index, int slot) { Store()((*this)[slot], address + index * stride); }
 };

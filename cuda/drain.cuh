@@ -41,8 +41,7 @@ struct Drain {
                 row < rows ? take_cells(first, row, rank % sharers) * (1 << row % word_rows * row_bits) : 0;
             if (!__any_sync(~0U, total != 0))
                 continue;
-            total = warp_reduce(
-                total, [](int64_t a, int64_t b) { return a + b; }, word_lanes);
+            total = warp_reduce(total, [](int64_t a, int64_t b) { return a + b; }, word_lanes);
             int64_t low = static_cast<int32_t>(total);
             if (part < 2)
                 add_word(words + row / word_rows + part, part ? (total - low) >> 32 : low);

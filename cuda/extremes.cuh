@@ -47,10 +47,7 @@ struct Best<T, least, true> {
         nan |= other.nan;
     }
 
-    DEVICE uint64_t key() const
-    {
-        return key_of(nan ? T(f32_of_bits(0x7fc00000)) : best, least);
-    }
+    DEVICE uint64_t key() const { return key_of(nan ? T(f32_of_bits(0x7fc00000)) : best, least); }
 };
 
 struct Greater {

@@ -10,6 +10,7 @@ CUDA_UNITS = $(CUDA_IMAGES:-image.c=.cu)
 CUDA_BINARIES = $(CUDA_IMAGES:-image.c=.fatbin)
 CLEANFILES += cuda/emit-builtins cuda/headers.c $(CUDA_IMAGES) $(CUDA_UNITS) $(CUDA_BINARIES) cuda/*.d
 
+# C++17 is the newest that CUDA 11.8 compiles.
 NVCC_COMPILE = $(NVCC) -std=c++17 --fmad=false $(NVCC_WARNING_FLAGS) -MMD -MP -MF $@.d -I$(srcdir)/include
 AM_V_NVCC = $(AM_V_NVCC_$(V))
 AM_V_NVCC_ = $(AM_V_NVCC_$(AM_DEFAULT_VERBOSITY))
@@ -17,7 +18,7 @@ AM_V_NVCC_0 = @echo "  NVCC    " $@;
 -include $(wildcard cuda/*.d)
 
 cuda/emit-builtins: build-aux/emit-builtins.c $(COMPILER_FILES) include/cudaops.h
-	$(AM_V_CCLD)$(MKDIR_P) cuda && $(CC_FOR_BUILD) -std=c11 $(INTERNAL_CPPFLAGS) -o $@ $(filter %.c,$^) -lm
+	$(AM_V_CCLD)$(MKDIR_P) cuda && $(CC_FOR_BUILD) -std=c23 $(INTERNAL_CPPFLAGS) -o $@ $(filter %.c,$^) -lm
 
 # An unchanged unit keeps its date, so a change to the compiler alone rebuilds no device code.
 $(CUDA_UNITS): cuda/%.cu: cuda/emit-builtins
@@ -28,7 +29,7 @@ $(CUDA_BINARIES): %.fatbin: %.cu
 	  $(CUDA_COMPRESS_FLAGS) $(NVCCFLAGS) -fatbin -o $@ $<
 
 $(CUDA_IMAGES): cuda/%-image.c: cuda/%.fatbin
-	$(AM_V_GEN)$(BIN2C) --const --type longlong --name image_$* $< >$@.new && mv $@.new $@
+	$(AM_V_GEN)printf '%s\n' 'alignas(8) const unsigned char image_$*[] = {' '#embed "$*.fatbin"' '};' >$@
 
 cuda/headers.c: build-aux/embed-headers $(SKELETON_FILES) $(ARITHMETIC_FILES)
 	$(AM_V_GEN)$(MKDIR_P) cuda && $(SHELL) $^ >$@.new && mv $@.new $@

@@ -71,14 +71,8 @@ struct Moments : FloatSum<Plan, Spec> {
         sum_special = fmaf(x, 0x1p-126F, sum_special);
     }
 
-    DEVICE bool wants_direct() const
-    {
-        return misses < 0;
-    }
-    DEVICE void set_direct(bool chosen)
-    {
-        direct = chosen;
-    }
+    DEVICE bool wants_direct() const { return misses < 0; }
+    DEVICE void set_direct(bool chosen) { direct = chosen; }
 
     // Totals are below 2^55.
     template <class Table>

@@ -104,9 +104,9 @@ int main(void)
     cudaops_device best;
     double residuals[2][ROUNDS];
     check(cudaops_open("cpu", &cpu));
-    check(cudaops_device_of(NULL, &best));
+    check(cudaops_device_of(nullptr, &best));
     compile_kernels();
-    double peak = solve(NULL, residuals[0]);
+    double peak = solve(nullptr, residuals[0]);
     int same = peak == solve(cpu, residuals[1]);
 
     printf("steps  squared residual on %-6s  on the CPU\n", best.id);

@@ -6,23 +6,23 @@ enum { HALF = 1 << 24, N = 2 * HALF + 1, REPEATS = 10 };
 int main(void)
 {
     cudaops_device device;
-    check(cudaops_device_of(NULL, &device));
+    check(cudaops_device_of(nullptr, &device));
 
     /* Large numbers, a small one, and the large ones' negatives: the sum is the small one. */
-    double *x = allocate(NULL, CUDAOPS_MEMORY_DEVICE, N, sizeof *x), total = 0, seconds;
-    check(cudaops_iota(NULL, HALF, 1e15, 12345.678, x));
-    check(cudaops_fill(NULL, 1, 0.1, x + HALF));
-    check(cudaops_scale(NULL, HALF, -1.0, x, x + HALF + 1));
+    double *x = allocate(nullptr, CUDAOPS_MEMORY_DEVICE, N, sizeof *x), total = 0, seconds;
+    check(cudaops_iota(nullptr, HALF, 1e15, 12345.678, x));
+    check(cudaops_fill(nullptr, 1, 0.1, x + HALF));
+    check(cudaops_scale(nullptr, HALF, -1.0, x, x + HALF + 1));
 
     cudaops_timer *timer;
-    check(cudaops_sum(NULL, N, x, &total));
-    check(cudaops_timer_start(NULL, &timer));
+    check(cudaops_sum(nullptr, N, x, &total));
+    check(cudaops_timer_start(nullptr, &timer));
     for (int repeat = 0; repeat < REPEATS; repeat++)
-        check(cudaops_sum(NULL, N, x, &total));
+        check(cudaops_sum(nullptr, N, x, &total));
     check(cudaops_timer_stop(timer, &seconds));
 
-    double *copy = allocate(NULL, CUDAOPS_MEMORY_PINNED, N, sizeof *x), plain = 0;
-    check(cudaops_copy(NULL, copy, x, N * sizeof *x));
+    double *copy = allocate(nullptr, CUDAOPS_MEMORY_PINNED, N, sizeof *x), plain = 0;
+    check(cudaops_copy(nullptr, copy, x, N * sizeof *x));
     for (size_t i = 0; i < N; i++)
         plain += copy[i];
 
@@ -30,7 +30,7 @@ int main(void)
     printf("  a plain loop: %.15g\n", plain);
     printf("  cudaops_sum:  %.15g, %s, at %.0f GB/s\n", total, total == 0.1 ? "correct" : "WRONG",
            1e-9 * N * sizeof *x * REPEATS / seconds);
-    check(cudaops_free(NULL, x));
-    check(cudaops_free(NULL, copy));
+    check(cudaops_free(nullptr, x));
+    check(cudaops_free(nullptr, copy));
     return total != 0.1;
 }

@@ -29,7 +29,7 @@ int main(void)
     }
 
     cudaops_context *stream;
-    check(cudaops_stream_acquire(NULL, &stream));
+    check(cudaops_stream_acquire(nullptr, &stream));
     int32_t *x = allocate(stream, CUDAOPS_MEMORY_DEVICE, N, sizeof *x);
     check(cudaops_copy(stream, x, digits, sizeof digits));
 

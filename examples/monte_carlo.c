@@ -19,7 +19,7 @@ int main(void)
                           "mean = mean(sample);\n"
                           "variance = variance(sample);\n",
                           &kernel));
-    check(cudaops_run(NULL, kernel, n, CUDAOPS_ARGS(&seed, &mean, &variance)));
+    check(cudaops_run(nullptr, kernel, n, CUDAOPS_ARGS(&seed, &mean, &variance)));
     cudaops_kernel_free(kernel);
 
     double error = sqrt(variance / (double)n), off = fabs(mean - M_PI) / error;

@@ -45,12 +45,10 @@ try {
         for (size_t i = 0; i < n; i++)
             Fill{data}(i);
     });
-    right &= timed(gpu, "a functor on 13 x 28", samples, [&] {
-        cudaops::parallel_for(gpu, n, Fill{data}, {13, 28});
-    });
-    right &= timed(gpu, "a lambda on 13 x 33", samples, [&] {
-        cudaops::parallel_for(gpu, n, lambda, {13, 33});
-    });
+    right &= timed(gpu, "a functor on 13 x 28", samples,
+                   [&] { cudaops::parallel_for(gpu, n, Fill{data}, {13, 28}); });
+    right &=
+        timed(gpu, "a lambda on 13 x 33", samples, [&] { cudaops::parallel_for(gpu, n, lambda, {13, 33}); });
     right &= timed(gpu, "a lambda on a full grid", samples, [&] { cudaops::parallel_for(gpu, n, lambda); });
     return !right;
 } catch (const cudaops::error &failure) {

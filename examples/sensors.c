@@ -34,7 +34,7 @@ int main(void)
                           "variance = variance(t, present);"
                           "peak = max(t, present);",
                           &kernel));
-    check(cudaops_run_segments(NULL, kernel, sizeof table / sizeof *table, SENSORS, CUDAOPS_ARG(offsets),
+    check(cudaops_run_segments(nullptr, kernel, sizeof table / sizeof *table, SENSORS, CUDAOPS_ARG(offsets),
                                CUDAOPS_ARGS(CUDAOPS_STRIDED(&table->celsius, sizeof *table),
                                             CUDAOPS_STRIDED(&out->count, sizeof *out),
                                             CUDAOPS_STRIDED(&out->mean, sizeof *out),

@@ -29,13 +29,13 @@ int main(int argc, char **argv)
     if (bytes % size)
         errx(EXIT_FAILURE, "%s has %zu bytes, which is no multiple of %zu; is it raw %s?", path, bytes, size,
              type);
-    void *data = mmap(NULL, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    void *data = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE, descriptor, 0);
     if (data == MAP_FAILED)
         err(EXIT_FAILURE, "%s", path);
 
     cudaops_summary summary;
-    check(size == 4 ? cudaops_summarize_f32(NULL, n, data, &summary)
-                    : cudaops_summarize_f64(NULL, n, data, &summary));
+    check(size == 4 ? cudaops_summarize_f32(nullptr, n, data, &summary)
+                    : cudaops_summarize_f64(nullptr, n, data, &summary));
     printf("count     %zu\nsum       %.17g\nmean      %.17g\nvariance  %.17g\nmin       %.17g\nmax       "
            "%.17g\n",
            n, summary.sum, summary.mean, summary.variance, summary.min, summary.max);

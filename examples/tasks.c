@@ -27,7 +27,7 @@ int main(void)
     struct task tasks[TASKS];
     for (int t = 0; t < TASKS; t++)
         tasks[t] = (struct task){(float)(t + 1) * (t == 4 ? 100.0F : 1.0F), {1, 2, 3}};
-    check(cudaops_fanout(NULL, TASKS, TASKS, run_task, tasks));
+    check(cudaops_fanout(nullptr, TASKS, TASKS, run_task, tasks));
 
     int wrong = 0;
     for (int t = 0; t < TASKS; t++) {

@@ -21,7 +21,7 @@ static int add_with(cudaops_context *stream, const char *name, cudaops_strategy 
 int main(void)
 {
     cudaops_context *stream;
-    check(cudaops_stream_acquire(NULL, &stream));
+    check(cudaops_stream_acquire(nullptr, &stream));
     float *x = allocate(stream, CUDAOPS_MEMORY_MANAGED, (size_t)3 * N, sizeof *x), *y = x + N, *sum = y + N;
     check(cudaops_iota(stream, N, 0.0F, 1.0F, x));
     check(cudaops_iota(stream, N, 0.0F, 2.0F, y));

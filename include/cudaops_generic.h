@@ -126,9 +126,14 @@ static inline cudaops_arg cudaops_same_(cudaops_arg arg, cudaops_type type)
 #define CUDAOPS_BOOL_ _Bool
 #define CUDAOPS_POINTEE_(T, code) T *: (code), const T *: (code),
 #define CUDAOPS_WRITABLE_(T, code) T *: cudaops_writable_,
+#if __STDC_VERSION__ >= 202311L
+#define CUDAOPS_UNTYPED_ cudaops_arg: CUDAOPS_TYPE_UNCHECKED, typeof(nullptr): CUDAOPS_TYPE_UNCHECKED
+#else
+#define CUDAOPS_UNTYPED_ cudaops_arg: CUDAOPS_TYPE_UNCHECKED
+#endif
 #define CUDAOPS_ARG(p) \
     _Generic((p), CUDAOPS_POINTEES_(CUDAOPS_WRITABLE_) cudaops_arg: cudaops_same_, default: cudaops_arg_)( \
-        (p), _Generic((p), CUDAOPS_POINTEES_(CUDAOPS_POINTEE_) cudaops_arg: CUDAOPS_TYPE_UNCHECKED))
+        (p), _Generic((p), CUDAOPS_POINTEES_(CUDAOPS_POINTEE_) CUDAOPS_UNTYPED_))
 #define CUDAOPS_LIST_(...) ((const cudaops_arg[]){__VA_ARGS__})
 #define CUDAOPS_PICK_(p, ...) _Generic(*(p), __VA_ARGS__)
 #define CUDAOPS_CASE_(T, function) T: function

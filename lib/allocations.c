@@ -18,7 +18,7 @@ static void unlock(void)
     pthread_mutex_unlock(&mutex);
 }
 
-__attribute__((constructor)) static void survive_fork(void)
+[[gnu::constructor]] static void survive_fork(void)
 {
     pthread_atfork(lock, unlock, unlock);
 }
@@ -63,7 +63,7 @@ static struct allocation *holder_of(const void *address)
 {
     struct allocation **found =
         tfind(&(struct allocation){.start = (uintptr_t)address, .bytes = 1}, &tree, compare);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 bool allocations_find(const void *address, struct allocation *out)
@@ -83,7 +83,7 @@ struct allocation *allocations_take(const void *address)
     if (found && found->start == (uintptr_t)address)
         tdelete(found, &tree, compare);
     else
-        found = NULL;
+        found = nullptr;
     unlock();
     return found;
 }

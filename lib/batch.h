@@ -48,7 +48,7 @@ static inline struct stripe stripe_of(const struct call *call, size_t p)
 {
     const cudaops_parameter *parameter = &call->kernel->parameters[p];
     return (struct stripe){*parameter, call->rows->args + p, (size_t)call->kernel->parameter_count,
-                           parameter->role == CUDAOPS_ROLE_ARRAY ? call->rows->lengths : NULL};
+                           parameter->role == CUDAOPS_ROLE_ARRAY ? call->rows->lengths : nullptr};
 }
 
 /* Without its place. */

@@ -55,7 +55,7 @@ struct pass {
 };
 
 /* Sets `limit` to the end of the argument's region, unless it is empty. */
-static inline __attribute__((always_inline)) cudaops_status
+[[gnu::always_inline]] static inline cudaops_status
 check_task(struct pass *pass, struct atlas *atlas, struct call *call, size_t p, size_t task, uintptr_t *limit)
 {
     if (__builtin_expect(!is_usual(&pass->stripe.parameter, read_ahead(&pass->stripe, task)), 0))

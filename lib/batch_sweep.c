@@ -45,7 +45,7 @@ static struct range *sort_ranges(struct range *ranges, struct range *spare, size
     }
     for (int shift = sorted ? 64 : __builtin_ctzl(differing); shift < 64 && (uint64_t)(most - least) >> shift;
          shift += BITS) {
-        uint32_t places[BUCKETS] = {0}, total = 0;
+        uint32_t places[BUCKETS] = {}, total = 0;
         for (size_t k = 0; k < count; k++)
             places[(ranges[k].start - least) >> shift & (BUCKETS - 1)]++;
         for (int bucket = 0; bucket < BUCKETS; bucket++) {
@@ -171,7 +171,7 @@ cudaops_status sweep_suspects(const struct call *call, size_t most)
 {
     struct range *buffer = most <= SIZE_MAX / 2 / sizeof *buffer
                                ? workspace_get(WORKSPACE_BATCH, 2 * most * sizeof *buffer)
-                               : NULL;
+                               : nullptr;
     if (!buffer)
         return fail_host_memory();
     size_t count = 0;

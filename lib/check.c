@@ -1,6 +1,8 @@
 /* What can be said of a call's arguments without looking at memory. */
 #include "batch.h"
 
+#include <stdckdint.h>
+
 cudaops_status check_counts(const cudaops_kernel *kernel, size_t n, size_t count)
 {
     if (!kernel)
@@ -25,7 +27,7 @@ static cudaops_status check_stride(const cudaops_parameter *parameter, const str
             INVALID,
             "%.40s is written, but its stride of %td bytes makes its elements overlap; use %d or more",
             parameter->name, argument->stride, argument->size);
-    if (__builtin_mul_overflow(distance, (uint64_t)argument->count, &span) || span > PTRDIFF_MAX / 2 ||
+    if (ckd_mul(&span, distance, (uint64_t)argument->count) || span > PTRDIFF_MAX / 2 ||
         (argument->stride < 0 && span - distance > (uintptr_t)argument->address))
         return fail(INVALID,
                     "%.40s's %zu elements, %td bytes apart, leave the address space; check its stride",
@@ -36,7 +38,7 @@ static cudaops_status check_stride(const cudaops_parameter *parameter, const str
 cudaops_status check_unusual_argument(const cudaops_parameter *parameter, const cudaops_arg *arg,
                                       const struct argument *argument)
 {
-    size_t size = parameter->size, count = argument->count, alignment = size < 8 ? size : _Alignof(int64_t);
+    size_t size = parameter->size, count = argument->count, alignment = size < 8 ? size : alignof(int64_t);
     if (arg->type != parameter->type && arg->type != CUDAOPS_TYPE_UNCHECKED)
         return fail(INVALID,
                     "%.40s has type %s in the kernel, but its argument points to %s; make them agree",

@@ -12,6 +12,7 @@ static const char blanks[] = " \t\r\n";
 
 static bool is_blank(const char *text)
 {
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strspn stops at the end
     return !text || !text[strspn(text, blanks)];
 }
 
@@ -19,7 +20,7 @@ static bool is_blank(const char *text)
 static const char *after_word(const char *text, const char *word)
 {
     text += strspn(text, blanks);
-    return strncasecmp(text, word, strlen(word)) == 0 ? text + strlen(word) : NULL;
+    return strncasecmp(text, word, strlen(word)) == 0 ? text + strlen(word) : nullptr;
 }
 
 static bool is_word(const char *text, const char *word)
@@ -33,7 +34,7 @@ static int read_number(const char *text)
 {
     text += strspn(text, blanks);
     size_t digits = strspn(text, "0123456789");
-    unsigned long value = strtoul(text, NULL, 10);
+    unsigned long value = strtoul(text, nullptr, 10);
     return digits && is_blank(text + digits) ? (value > INT_MAX ? INT_MAX : (int)value) : -1;
 }
 
@@ -103,7 +104,7 @@ cudaops_status context_resolve(cudaops_context **ctx)
     if (*ctx || (*ctx = atomic_load_explicit(&default_context, memory_order_acquire)))
         return CUDAOPS_OK;
     cudaops_context *mine;
-    TRY(cudaops_open(NULL, &mine));
+    TRY(cudaops_open(nullptr, &mine));
     if (atomic_compare_exchange_strong(&default_context, ctx, mine))
         *ctx = mine;
     else

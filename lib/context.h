@@ -6,7 +6,6 @@
 #include "error.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 struct call;
 

@@ -6,9 +6,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static _Thread_local char last_message[MESSAGE_SIZE];
-static _Thread_local cudaops_status last_status;
-static _Thread_local unsigned long failures;
+static thread_local char last_message[MESSAGE_SIZE];
+static thread_local cudaops_status last_status;
+static thread_local unsigned long failures;
 
 const char *cudaops_last_error(void)
 {

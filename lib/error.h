@@ -13,7 +13,7 @@ struct failure {
 };
 
 /* Sets this thread's last error. An argument may be cudaops_last_error() itself. */
-__attribute__((cold, format(printf, 2, 3))) void error_set(cudaops_status status, const char *format, ...);
+[[gnu::cold, gnu::format(printf, 2, 3)]] void error_set(cudaops_status status, const char *format, ...);
 
 /* fail(INVALID, "...") sets the message and gives the status. */
 #define fail(status, ...) (error_set(CUDAOPS_ERROR_##status, __VA_ARGS__), CUDAOPS_ERROR_##status)

@@ -30,7 +30,7 @@ static void record(struct fanout *fanout, size_t index, cudaops_status status)
 static void run_task(struct fanout *fanout, cudaops_context *stream, size_t index)
 {
     unsigned long failures = error_count();
-    stream->shape = (struct launch_shape){0};
+    stream->shape = (struct launch_shape){};
     cudaops_status status = fanout->task(stream, index, fanout->user);
     if (status != CUDAOPS_OK) {
         if (error_count() == failures || error_status() != status)
@@ -45,7 +45,7 @@ static void run_task(struct fanout *fanout, cudaops_context *stream, size_t inde
 static void run_tasks(void *data)
 {
     struct fanout *fanout = data;
-    cudaops_context *stream = NULL;
+    cudaops_context *stream = nullptr;
     for (size_t index; (index = fanout->next++) < fanout->tasks;) {
         cudaops_status status = stream ? CUDAOPS_OK : cudaops_stream_acquire(fanout->ctx, &stream);
         if (status != CUDAOPS_OK) {
@@ -68,7 +68,7 @@ cudaops_status cudaops_fanout(cudaops_context *ctx, size_t tasks, unsigned threa
         return fail(INVALID, "tasks is %zu, above the limit of %td; was a negative number passed?", tasks,
                     PTRDIFF_MAX);
     TRY(context_resolve(&ctx));
-    TRY(context_platform(ctx)->wait(ctx, NULL));
+    TRY(context_platform(ctx)->wait(ctx, nullptr));
 
     threads = threads == 0 ? ctx->cpu_threads : threads > MAX_THREADS ? MAX_THREADS : threads;
     struct fanout fanout = {

@@ -23,11 +23,9 @@ static void describe(const cudaops_context *ctx, cudaops_device *out)
     snprintf(out->name, sizeof out->name, "CPU (%s)", plain ? "plain loops" : isa_best()->name);
 }
 
-static cudaops_status allocate(cudaops_context *ctx, cudaops_memory kind, size_t bytes, void **out)
+static cudaops_status allocate(cudaops_context *, cudaops_memory, size_t bytes, void **out)
 {
     enum { HUGE_PAGE = 2 << 20 };
-    (void)ctx;
-    (void)kind;
     bool large = bytes >= (size_t)2 * HUGE_PAGE;
     if (posix_memalign(out, large ? HUGE_PAGE : 256, bytes) != 0)
         return fail(NO_MEMORY, "the host cannot allocate %zu bytes; ask for less", bytes);
@@ -36,27 +34,23 @@ static cudaops_status allocate(cudaops_context *ctx, cudaops_memory kind, size_t
     return CUDAOPS_OK;
 }
 
-static cudaops_status release(cudaops_context *ctx, cudaops_memory kind, void *p)
+static cudaops_status release(cudaops_context *, cudaops_memory, void *p)
 {
-    (void)ctx;
-    (void)kind;
     free(p);
     return CUDAOPS_OK;
 }
 
-static cudaops_status open_stream(cudaops_context *stream, void *const *native)
+static cudaops_status open_stream(cudaops_context *, void *const *native)
 {
-    (void)stream;
     if (native && *native)
         return fail(UNSUPPORTED,
                     "this context runs on the CPU, so it cannot follow cuda_stream; open \"cuda\"");
     return CUDAOPS_OK;
 }
 
-static void *native_stream(cudaops_context *stream)
+static void *native_stream(cudaops_context *)
 {
-    (void)stream;
-    return NULL;
+    return nullptr;
 }
 
 static cudaops_status wait_for_nothing(cudaops_context *ctx, unsigned *faults)
@@ -68,11 +62,8 @@ static cudaops_status wait_for_nothing(cudaops_context *ctx, unsigned *faults)
     return CUDAOPS_OK;
 }
 
-static cudaops_status span(cudaops_context *stream,
-                           double *seconds) // NOLINT(readability-non-const-parameter)
+static cudaops_status span(cudaops_context *, double *)
 {
-    (void)stream;
-    (void)seconds;
     return fail(UNSUPPORTED, "the CPU has no blocks to span; use cudaops_timer_start");
 }
 

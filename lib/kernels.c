@@ -6,7 +6,7 @@ cudaops_status cudaops_compile(const char *parameters, const char *body, cudaops
 {
     if (!parameters || !body || !out)
         return fail_null(!parameters ? "parameters" : !body ? "body" : "out");
-    return kernel_compile(parameters, body, NULL, out);
+    return kernel_compile(parameters, body, nullptr, out);
 }
 
 void cudaops_kernel_free(cudaops_kernel *kernel)

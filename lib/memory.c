@@ -1,6 +1,7 @@
 /* Allocating and freeing. */
 #include "allocations.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 static cudaops_status allocate(cudaops_context *ctx, cudaops_memory kind, size_t count, size_t size,
@@ -9,7 +10,7 @@ static cudaops_status allocate(cudaops_context *ctx, cudaops_memory kind, size_t
     size_t bytes;
     if ((unsigned)kind > CUDAOPS_MEMORY_PINNED)
         return fail(INVALID, "kind %d is unknown; use CUDAOPS_MEMORY_DEVICE, _MANAGED or _PINNED", (int)kind);
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+    if (ckd_mul(&bytes, count, size) || bytes > PTRDIFF_MAX / 2)
         return fail(NO_MEMORY, "count * size (%zu * %zu) is more bytes than any memory holds; ask for less",
                     count, size);
     TRY(context_resolve(&ctx));
@@ -27,7 +28,7 @@ static cudaops_status allocate(cudaops_context *ctx, cudaops_memory kind, size_t
 void *cudaops_alloc(cudaops_context *ctx, cudaops_memory kind, size_t count, size_t size)
 {
     void *p;
-    return allocate(ctx, kind, count, size, &p) == CUDAOPS_OK ? p : NULL;
+    return allocate(ctx, kind, count, size, &p) == CUDAOPS_OK ? p : nullptr;
 }
 
 static cudaops_status release(cudaops_context *ctx, const struct allocation *allocation, void *p)
@@ -35,7 +36,7 @@ static cudaops_status release(cudaops_context *ctx, const struct allocation *all
     if (ctx->platform == allocation->platform && ctx->gpu == allocation->gpu)
         return allocation->platform->release(ctx, allocation->kind, p);
     if (ctx->queue)
-        TRY(context_platform(ctx)->wait(ctx, NULL));
+        TRY(context_platform(ctx)->wait(ctx, nullptr));
     return allocation->platform->release(&(cudaops_context){.gpu = allocation->gpu}, allocation->kind, p);
 }
 

@@ -9,7 +9,7 @@ static cudaops_status make_copy(cudaops_context *ctx, const struct argument *ori
                                 struct argument *copy)
 {
     size_t size = original->size, count = original->stride ? original->count : 1;
-    char *start = reallocarray(NULL, count, size);
+    char *start = reallocarray(nullptr, count, size);
     if (!start)
         return fail_host_memory();
     copy->place = PLACE_MALLOC;
@@ -20,7 +20,7 @@ static cudaops_status make_copy(cudaops_context *ctx, const struct argument *ori
 
 cudaops_status run_mirrored(cudaops_context *ctx, const struct call *call, unsigned roles, run_call *run)
 {
-    struct argument *copies = reallocarray(NULL, call->argument_count, sizeof *copies);
+    struct argument *copies = reallocarray(nullptr, call->argument_count, sizeof *copies);
     if (!copies)
         return fail_host_memory();
     struct call mirrored = *call;

@@ -49,7 +49,7 @@ static run_call *entry_for(const struct backend *backend, const struct call *cal
 static cudaops_status run_on_host(cudaops_context *ctx, const struct call *call)
 {
     if (ctx->queue)
-        TRY(context_platform(ctx)->wait(ctx, NULL));
+        TRY(context_platform(ctx)->wait(ctx, nullptr));
     if (!(all_places(call) & PLACES_OF_CUDA))
         return entry_for(ctx->host_backend, call)(ctx, call);
     int settled = NONE;
@@ -89,7 +89,7 @@ cudaops_status call_dispatch(cudaops_context *ctx, struct call *call)
     call->faults = &faults;
     cudaops_status status =
         backend == ctx->host_backend ? run_on_host(ctx, call) : entry_for(backend, call)(ctx, call);
-    call->faults = NULL;
+    call->faults = nullptr;
     faults &= ~tolerated_faults(call);
     if (status != CUDAOPS_OK || !faults)
         return status;

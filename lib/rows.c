@@ -8,7 +8,7 @@ struct boundaries segment_boundaries(const struct call *call, uint64_t weight)
 {
     const struct rows *rows = call->rows;
     if (!rows->offsets.type)
-        return (struct boundaries){rows->count, weight, NULL, (int64_t)(call->n / rows->count), TYPE_none};
+        return (struct boundaries){rows->count, weight, nullptr, (int64_t)(call->n / rows->count), TYPE_none};
     const struct argument *offsets = &call->arguments[call->kernel->parameter_count];
     return (struct boundaries){rows->count, weight, offsets->address, offsets->stride,
                                (int)rows->offsets.type};
@@ -36,7 +36,7 @@ static cudaops_status run_row(cudaops_context *ctx, const struct call *call, siz
     flat.faults = faults;
     flat.is_row = true;
 
-    struct boundaries segments = lengths ? (struct boundaries){0} : segment_boundaries(call, 0);
+    struct boundaries segments = lengths ? (struct boundaries){} : segment_boundaries(call, 0);
     size_t start = (size_t)row_start(&segments, row);
     flat.n = lengths ? lengths[row] : (size_t)row_start(&segments, row + 1) - start;
     for (size_t p = 0; p < count; p++) {

@@ -83,7 +83,7 @@ cudaops_status cudaops_run_segments(cudaops_context *ctx, const cudaops_kernel *
                         .n = n,
                         .rows = &rows,
                         .arguments = arguments,
-                        .argument_count = count + (offsets.address != NULL)};
+                        .argument_count = count + (offsets.address != nullptr)};
     TRY(check_overlaps(&call));
     return call_dispatch(ctx, &call);
 }

@@ -12,7 +12,7 @@ void state_merge(const cudaops_kernel *kernel, int64_t *into, const int64_t *fro
                 to[k] += other[k];
             digits_carry(to, reducer->words - SPECIAL_COUNT);
         } else {
-            struct ranked a = {0}, b = {0};
+            struct ranked a = {}, b = {};
             size_t bytes = (size_t)reducer->words * sizeof *to;
             memcpy(&a, to, bytes);
             memcpy(&b, other, bytes);

@@ -28,7 +28,7 @@ static cudaops_status open_stream(cudaops_context *ctx, void *const *native, cud
 
 cudaops_status cudaops_stream_acquire(cudaops_context *ctx, cudaops_context **out)
 {
-    return open_stream(ctx, NULL, out);
+    return open_stream(ctx, nullptr, out);
 }
 
 cudaops_status cudaops_stream_wrap(cudaops_context *ctx, void *cuda_stream, cudaops_context **out)
@@ -38,7 +38,7 @@ cudaops_status cudaops_stream_wrap(cudaops_context *ctx, void *cuda_stream, cuda
 
 void *cudaops_stream_native(cudaops_context *stream)
 {
-    return context_resolve(&stream) == CUDAOPS_OK ? context_platform(stream)->native_stream(stream) : NULL;
+    return context_resolve(&stream) == CUDAOPS_OK ? context_platform(stream)->native_stream(stream) : nullptr;
 }
 
 static cudaops_status require_stream(const cudaops_context *stream)
@@ -71,7 +71,7 @@ cudaops_status cudaops_set_launch(cudaops_context *stream, cudaops_strategy stra
 cudaops_status cudaops_span_start(cudaops_context *stream)
 {
     TRY(require_stream(stream));
-    return context_platform(stream)->span(stream, NULL);
+    return context_platform(stream)->span(stream, nullptr);
 }
 
 cudaops_status cudaops_span_stop(cudaops_context *stream, double *seconds)

@@ -8,7 +8,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <unistd.h>
 
 /* A few times what waking a thread takes, so that calls in quick succession find the workers awake. */
@@ -39,9 +38,9 @@ static void forget_threads(void)
                          .finished = PTHREAD_COND_INITIALIZER};
 }
 
-__attribute__((constructor)) static void survive_fork(void)
+[[gnu::constructor]] static void survive_fork(void)
 {
-    pthread_atfork(NULL, NULL, forget_threads);
+    pthread_atfork(nullptr, nullptr, forget_threads);
 }
 
 unsigned workers_cores(void)
@@ -90,10 +89,10 @@ static void grow(unsigned threads)
     sigdelset(&blocked, SIGFPE);
     sigdelset(&blocked, SIGILL);
     pthread_sigmask(SIG_SETMASK, &blocked, &saved);
-    for (pthread_t thread; pool.threads < threads && pthread_create(&thread, NULL, serve, NULL) == 0;
+    for (pthread_t thread; pool.threads < threads && pthread_create(&thread, nullptr, serve, nullptr) == 0;
          pool.threads++)
         pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
 }
 
 void workers_run(unsigned threads, void (*work)(void *data), void *data)

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-static _Thread_local struct workspace {
+static thread_local struct workspace {
     void *memory;
     size_t bytes;
 } workspaces[WORKSPACE_USES];
@@ -17,7 +17,7 @@ static void release(void *data)
     struct workspace *all = data;
     for (int use = 0; use < WORKSPACE_USES; use++) {
         free(all[use].memory);
-        all[use] = (struct workspace){0};
+        all[use] = (struct workspace){};
     }
 }
 
@@ -34,7 +34,7 @@ void *workspace_get(enum workspace_use use, size_t bytes)
         void *memory;
         pthread_once(&once, make_key);
         if (key_error || pthread_setspecific(key, workspaces) != 0 || posix_memalign(&memory, 64, bytes) != 0)
-            return NULL;
+            return nullptr;
         free(workspace->memory);
         *workspace = (struct workspace){memory, bytes};
     }

@@ -57,7 +57,7 @@ AC_DEFUN([_CUDAOPS_TOOLKIT], [
   cuda_problem='nvcc was not found'
   AS_IF([test -n "$NVCC"], [
     AC_MSG_CHECKING([whether $NVCC works])
-    cuda_problem="$NVCC cannot compile for these GPUs (see config.log)"
+    cuda_problem="$NVCC cannot compile for these GPUs (see config.log; if it refuses g++, pass NVCCFLAGS=-ccbin=OLDER_G++)"
     printf '@%:@include <%s.h>\n' cuda nvrtc >conftest.cu
     echo '__global__ void probe(int *x) { *x = 1; }' >>conftest.cu
     AS_IF([$NVCC $NVCCFLAGS -std=c++17 $CUDA_ARCH_FLAGS -fatbin -MD -MF conftest.d -o conftest.fatbin \
@@ -75,8 +75,6 @@ AC_DEFUN([_CUDAOPS_TOOLKIT], [
     AS_IF([test "$cuda_major" = 11], [NVRTC_SONAME=libnvrtc.so.11.2], [NVRTC_SONAME=libnvrtc.so.$cuda_major])
     AS_IF([$NVCC --help | grep -q -e --compress-mode],
       [CUDA_COMPRESS_FLAGS=--compress-mode=size])
-    AC_PATH_PROG([BIN2C], [bin2c], [], [${NVCC%/*}:$cuda_path])
-    AS_IF([test -z "$BIN2C"], [AC_MSG_ERROR([the CUDA toolkit lacks bin2c])])
     cuda_summary="CUDA $cuda_major.$((cuda_version % 1000 / 10)) from $NVCC, for architectures: $with_cuda_arch"])
   rm -f conftest.cu conftest.d conftest.fatbin
   AC_SUBST([CUDA_CPPFLAGS])

@@ -9,13 +9,13 @@ static void check_context_works(void)
 
 TEST(null_misaligned_and_oversized_arguments, ON_ALL)
 {
-    double x[4] = {1, 2, 3, 4}, out[4] = {0}, *none = NULL;
+    double x[4] = {1, 2, 3, 4}, out[4] = {}, *none = nullptr;
     INVALID(cudaops_add(ctx, 4, x, none, out), "y is NULL");
     INVALID(cudaops_add(ctx, 4, x, x, none), "out is NULL");
     INVALID(cudaops_sum(ctx, 0, x, none), "out is NULL");
-    INVALID(cudaops_summarize(ctx, 4, x, NULL), "out is NULL");
-    INVALID(cudaops_accumulator_round(ctx, NULL, out), "acc is NULL");
-    INVALID(cudaops_copy(ctx, NULL, x, 1), "to is NULL");
+    INVALID(cudaops_summarize(ctx, 4, x, nullptr), "out is NULL");
+    INVALID(cudaops_accumulator_round(ctx, nullptr, out), "acc is NULL");
+    INVALID(cudaops_copy(ctx, nullptr, x, 1), "to is NULL");
     INVALID(cudaops_sum_f64(ctx, 2, (void *)((char *)x + 4), out), "misaligned");
     INVALID(cudaops_sum_f64(ctx, 2, x, (void *)((char *)out + 1)), "misaligned");
     if (SIZE_MAX > UINT32_MAX)
@@ -27,15 +27,15 @@ TEST(null_misaligned_and_oversized_arguments, ON_ALL)
 TEST(kernel_arguments_are_counted_and_typed, ON_ALL)
 {
     const cudaops_kernel *scale = builtin("scale_f32");
-    float a = 2, x[2] = {1, 2}, out[2] = {0};
+    float a = 2, x[2] = {1, 2}, out[2] = {};
     double wide = 2;
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(x, out)), "3 parameters");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&wide, x, out)), "a has type float");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, (int *)x, out)), "int32_t");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, ((cudaops_arg){x, (cudaops_type)99, 0, 0}), out)),
             "unknown type");
-    INVALID(cudaops_run(ctx, scale, 2, 3, NULL), "args");
-    INVALID(cudaops_run(ctx, NULL, 2, CUDAOPS_ARGS(&a, x, out)), "kernel");
+    INVALID(cudaops_run(ctx, scale, 2, 3, nullptr), "args");
+    INVALID(cudaops_run(ctx, nullptr, 2, CUDAOPS_ARGS(&a, x, out)), "kernel");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, CUDAOPS_STRIDED(x, 6), out)), "stride");
     INVALID(cudaops_run(ctx, scale, 2, CUDAOPS_ARGS(&a, x, CUDAOPS_STRIDED(out, 0))), "overlap");
     INVALID(cudaops_run(ctx, scale, 4, CUDAOPS_ARGS(&a, CUDAOPS_STRIDED(x, PTRDIFF_MAX - 3), out)),
@@ -83,7 +83,7 @@ TEST(in_place_needs_the_same_type_and_one_writer, ON_FAST)
 TEST(strided_overlap_is_decided_exactly, ON_CPU)
 {
     enum { BYTES = 2048 };
-    static _Alignas(8) char memory[BYTES];
+    static alignas(8) char memory[BYTES];
     const cudaops_kernel *kernel = compiled("const uint16_t x[], uint64_t y[]", "y = x");
     uint64_t state = 4;
     int refused = 0, rounds = 20000;
@@ -143,10 +143,10 @@ TEST(allocation_fails_cleanly, ON_ALL)
         INVALID(cudaops_free(ctx, p + 8), "not from cudaops_alloc");
         OK(cudaops_free(ctx, p));
         INVALID(cudaops_free(ctx, p), "freed already");
-        OK(cudaops_free(NULL, empty)); /* any context will do */
+        OK(cudaops_free(nullptr, empty)); /* any context will do */
     }
     HOLDS(!cudaops_alloc(ctx, (cudaops_memory)7, 1, 1) && strstr(cudaops_last_error(), "kind"));
-    OK(cudaops_free(ctx, NULL));
+    OK(cudaops_free(ctx, nullptr));
     check_context_works();
 }
 
@@ -160,7 +160,7 @@ TEST(copies_between_every_kind_and_alignment, ON_FAST)
         for (int to = 0; to < MEMORY_KINDS; to++) {
             size_t skipped = random_below(&state, 16), offset = random_below(&state, 16),
                    bytes = BYTES - skipped;
-            char *target = memory_of(to, BYTES + 32, NULL);
+            char *target = memory_of(to, BYTES + 32, nullptr);
             OK(cudaops_copy(ctx, target + offset + 1, (char *)memory_of(from, BYTES, source) + skipped,
                             bytes));
             OK(cudaops_copy(ctx, found, target, BYTES + 32));

@@ -11,7 +11,7 @@ TEST(overlap_across_tasks_is_decided_exactly, ON_CPU)
     int refused = 0, rounds = 6000;
     for (int round = 0; round < rounds; round++) {
         size_t tasks = 1 + random_below(&state, TASKS), lengths[TASKS], starts[TASKS][2], steps[TASKS][2],
-               owner[ELEMENTS] = {0};
+               owner[ELEMENTS] = {};
         cudaops_arg args[TASKS][3];
         bool columns = round % 3 == 0, clash = false;
         for (size_t t = 0; t < tasks; t++) {
@@ -49,7 +49,7 @@ TEST(overlap_across_tasks_is_decided_exactly, ON_CPU)
 TEST(each_column_of_a_wide_matrix_is_a_task, ON_FAST)
 {
     enum { COLUMNS = 200000, HEIGHT = 3 };
-    float *matrix = memory_of(CUDAOPS_MEMORY_PINNED, sizeof(float) * COLUMNS * HEIGHT, NULL),
+    float *matrix = memory_of(CUDAOPS_MEMORY_PINNED, sizeof(float) * COLUMNS * HEIGHT, nullptr),
           *values = ON_HOST(float, COLUMNS);
     size_t *lengths = ON_HOST(size_t, COLUMNS);
     cudaops_arg *args = ON_HOST(cudaops_arg, (size_t)2 * COLUMNS);
@@ -172,7 +172,7 @@ TEST(evenly_spaced_results_are_checked_like_any_others, ON_FAST)
     for (int layout = 0; layout < 7 * 7 * 9; layout++) {
         const int steps[] = {layout % 7 - 3, layout / 7 % 7 - 3},
                   firsts[] = {ROOM / 2, ROOM / 2 + layout / 49 - 4};
-        int out[ROOM] = {0}, expected[ROOM] = {0};
+        int out[ROOM] = {}, expected[ROOM] = {};
         bool clash = false;
         for (int t = 0; t < TASKS; t++) {
             args[t][0] = CUDAOPS_ARG(x + t);
@@ -188,6 +188,6 @@ TEST(evenly_spaced_results_are_checked_like_any_others, ON_FAST)
         for (int at = 0; at < ROOM; at++)
             HOLDS(out[at] == (clash ? 0 : expected[at]));
     }
-    args[1][2] = CUDAOPS_ARG(NULL);
+    args[1][2] = CUDAOPS_ARG(nullptr);
     INVALID(cudaops_run_batch(ctx, kernel, 2, lengths, 3, args[0]), "task 1: most is NULL");
 }

@@ -4,7 +4,7 @@
 TEST(one_bad_task_among_thousands_is_found, ON_FAST)
 {
     enum { TASKS = 12000 };
-    float *x = ON_DEVICE(float, TASKS, NULL), a = 2;
+    float *x = ON_DEVICE(float, TASKS, nullptr), a = 2;
     size_t *lengths = ON_HOST(size_t, TASKS);
     cudaops_arg *args = ON_HOST(cudaops_arg, (size_t)3 * TASKS);
     for (size_t task = 0; task < TASKS; task++) {
@@ -17,7 +17,7 @@ TEST(one_bad_task_among_thousands_is_found, ON_FAST)
         snprintf(name, sizeof name, "task %zu", task);
         args[3 * task + 1] = CUDAOPS_ARG(x);
         INVALID(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args), name);
-        args[3 * task + 1] = args[3 * TASKS - 2] = CUDAOPS_ARG(NULL);
+        args[3 * task + 1] = args[3 * TASKS - 2] = CUDAOPS_ARG(nullptr);
         INVALID(cudaops_run_batch(ctx, builtin("scale_f32"), TASKS, lengths, 3, args), name);
         args[3 * task + 1] = args[3 * task + 2];
         args[3 * TASKS - 2] = args[3 * TASKS - 1];
@@ -61,7 +61,7 @@ TEST(huge_tasks_among_tiny_ones, ON_FAST)
     const uint8_t *x = ON_DEVICE(uint8_t, MANY, memset(ON_HOST(uint8_t, MANY), 1, MANY));
     for (int way = 0; way < 4; way++) {
         cudaops_context *runner = way % 2 ? ctx : new_stream();
-        double *means = way < 2 ? ON_DEVICE(double, TASKS, NULL) : ON_HOST(double, TASKS), found[TASKS];
+        double *means = way < 2 ? ON_DEVICE(double, TASKS, nullptr) : ON_HOST(double, TASKS), found[TASKS];
         cudaops_arg args[TASKS][3];
         for (int t = 0; t < TASKS; t++)
             memcpy(args[t],
@@ -78,7 +78,7 @@ TEST(huge_tasks_among_tiny_ones, ON_FAST)
 TEST(a_fault_in_a_batch_with_a_huge_task_is_reported, ON_FAST)
 {
     enum { MANY = 1 << 25 };
-    int32_t *x = ON_DEVICE(int32_t, MANY + 1, NULL);
+    int32_t *x = ON_DEVICE(int32_t, MANY + 1, nullptr);
     OK(cudaops_fill(ctx, MANY + 1, 2, x));
     for (int faulty = 0; faulty <= 2; faulty++) {
         const int32_t factors[] = {faulty == 0 ? INT32_MAX : 1, faulty == 1 ? INT32_MAX : 1};

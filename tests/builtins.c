@@ -40,7 +40,7 @@
 #define CHECK_FLOAT(T)                                                                                       \
     CHECK_PRODUCTS(T, T);                                                                                    \
     cudaops_summary summary;                                                                                 \
-    cudaops_accumulator acc = {{0}};                                                                         \
+    cudaops_accumulator acc = {};                                                                            \
     OK(cudaops_sin(ctx, 4, x, out));                                                                         \
     HOLDS(fabs(out[0] - 0.14112) < 1e-6 && fabs(out[3] + 0.841471) < 1e-6);                                  \
     OK(cudaops_summarize(ctx, 4, x, &summary));                                                              \
@@ -93,7 +93,7 @@ TEST(integer_sums_are_exact_or_refused, ON_EVERY)
 TEST(one_overflow_anywhere_in_a_map_is_reported, ON_EVERY)
 {
     enum { N = 70001 };
-    int32_t *x = ON_DEVICE(int32_t, N, NULL), *out = ON_DEVICE(int32_t, N, NULL);
+    int32_t *x = ON_DEVICE(int32_t, N, nullptr), *out = ON_DEVICE(int32_t, N, nullptr);
     for (size_t at = 0; at < N; at = at < N - 3 ? at + (N - at) / 3 : at + 1) {
         OK(cudaops_fill(ctx, 1, 1 << 30, x + at));
         GIVES(cudaops_add(ctx, N, x, x, out), CUDAOPS_ERROR_ARITHMETIC, "overflow");
@@ -126,8 +126,8 @@ TEST(a_product_overflows_exactly_when_division_says, ON_EVERY)
         b = b_is_negative ? -b : b;
 
         const size_t at = random_below(&state, N);
-        int64_t x[N] = {0}, y[N] = {0}, z[N];
-        int32_t u[N] = {0}, v[N] = {0}, w[N];
+        int64_t x[N] = {}, y[N] = {}, z[N];
+        int32_t u[N] = {}, v[N] = {}, w[N];
         u[at] = (int32_t)(x[at] = a);
         v[at] = (int32_t)(y[at] = b);
         const cudaops_status status = wide ? cudaops_mul(ctx, N, x, y, z) : cudaops_mul(ctx, N, u, v, w);
@@ -264,7 +264,8 @@ TEST(a_nan_cuts_short_no_store_sum_or_check, ON_FAST)
 TEST(the_cpu_reads_little_beyond_a_nan, ON_NONE)
 {
     enum { N = 1 << 22 };
-    float *x = mmap(NULL, N * sizeof *x, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), least;
+    float *x = mmap(nullptr, N * sizeof *x, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
+          least;
     HOLDS(x != MAP_FAILED && mprotect(x + N / 2, N / 2 * sizeof *x, PROT_NONE) == 0);
     setenv("CUDAOPS_THREADS", "1", 1);
     OK(cudaops_open("cpu", &ctx));
@@ -279,14 +280,14 @@ TEST(the_cpu_reads_little_beyond_a_nan, ON_NONE)
 
 TEST(no_elements, ON_ALL)
 {
-    const float *none = NULL;
-    const int64_t *no_integers = NULL;
+    const float *none = nullptr;
+    const int64_t *no_integers = nullptr;
     float value = -1;
     int64_t integer = -1;
     size_t place = 0;
     cudaops_summary summary;
-    OK(cudaops_add(ctx, 0, none, none, (float *)NULL));
-    OK(cudaops_copy(ctx, NULL, NULL, 0));
+    OK(cudaops_add(ctx, 0, none, none, (float *)nullptr));
+    OK(cudaops_copy(ctx, nullptr, nullptr, 0));
     OK(run_both_ways(builtin("sum_f32"), 0, CUDAOPS_ARGS(none, &value)));
     SAME(value, 0.0);
     HOLDS(cudaops_sum(ctx, 0, no_integers, &integer) == CUDAOPS_OK && integer == 0);
@@ -325,6 +326,6 @@ TEST(builtins_list_their_parameters, ON_NONE)
     HOLDS(names == 62 && builtin("axpy_i32") == builtin("axpy_i32"));
     INVALID(cudaops_builtin("dot_i64", &kernel), "dot_i64");
     INVALID(cudaops_builtin("round_f64", &kernel), "no built-in");
-    INVALID(cudaops_builtin(NULL, &kernel), "name");
-    INVALID(cudaops_kernel_parameters(NULL, &count, &list), "kernel");
+    INVALID(cudaops_builtin(nullptr, &kernel), "name");
+    INVALID(cudaops_kernel_parameters(nullptr, &count, &list), "kernel");
 }

@@ -13,34 +13,34 @@ static const char *id_of(cudaops_context *context)
 TEST(device_names, ON_NONE)
 {
     static const char *const unknown[] = {"", "gpu", "cuda:", "cuda:-1", "cuda:0x", "cuda 0", "cpus", "%s%n"};
-    cudaops_context *opened = NULL;
+    cudaops_context *opened = nullptr;
     for (size_t k = 0; k < COUNT_OF(unknown); k++)
         INVALID(cudaops_open(unknown[k], &opened), unknown[k]);
     GIVES(cudaops_open("cuda:99999999999999999999", &opened), CUDAOPS_ERROR_NO_DEVICE, "");
-    INVALID(cudaops_open("cpu", NULL), "out");
+    INVALID(cudaops_open("cpu", nullptr), "out");
     HOLDS(!opened);
     OK(cudaops_open(" CPU\r\n", &opened));
     HOLDS(strcmp(id_of(opened), "cpu") == 0);
     OK(cudaops_close(opened));
-    OK(cudaops_close(NULL));
+    OK(cudaops_close(nullptr));
 }
 
 TEST(the_default_context_follows_the_environment, ON_NONE)
 {
     int64_t x = 1, total;
     setenv("CUDAOPS_DEVICE", "abacus", 1);
-    INVALID(cudaops_sum(NULL, 1, &x, &total), "CUDAOPS_DEVICE \"abacus\"");
+    INVALID(cudaops_sum(nullptr, 1, &x, &total), "CUDAOPS_DEVICE \"abacus\"");
     setenv("CUDAOPS_DEVICE", "reference", 1);
     setenv("CUDAOPS_THREADS", "many", 1);
-    INVALID(cudaops_wait(NULL), "CUDAOPS_THREADS");
+    INVALID(cudaops_wait(nullptr), "CUDAOPS_THREADS");
     setenv("CUDAOPS_THREADS", " 1\r", 1);
-    OK(cudaops_sum(NULL, 1, &x, &total));
-    HOLDS(total == 1 && strcmp(id_of(NULL), "reference") == 0);
+    OK(cudaops_sum(nullptr, 1, &x, &total));
+    HOLDS(total == 1 && strcmp(id_of(nullptr), "reference") == 0);
 
     cudaops_device cpu;
     OK(cudaops_device_at(cudaops_device_count() - 1, &cpu));
     HOLDS(cpu.processors == 1);
-    GIVES(cudaops_run(NULL, compiled("long x[]", "x = 1"), 1, CUDAOPS_ARGS((void *)&x)),
+    GIVES(cudaops_run(nullptr, compiled("long x[]", "x = 1"), 1, CUDAOPS_ARGS((void *)&x)),
           CUDAOPS_ERROR_UNSUPPORTED, "built-ins");
 }
 
@@ -48,11 +48,11 @@ TEST(without_a_gpu_cuda_fails_and_auto_works, ON_NONE)
 {
     cudaops_context *opened;
     setenv("CUDA_VISIBLE_DEVICES", "", 1);
-    HOLDS(strcmp(id_of(NULL), "cpu") == 0 && !*cudaops_last_error());
+    HOLDS(strcmp(id_of(nullptr), "cpu") == 0 && !*cudaops_last_error());
     HOLDS(cudaops_device_count() == 1);
     GIVES(cudaops_open("cuda", &opened), CUDAOPS_ERROR_NO_DEVICE, "\"cpu\"");
-    float *x = ON_DEVICE(float, 2, NULL);
-    OK(cudaops_fill(NULL, 2, 3.0F, x));
+    float *x = ON_DEVICE(float, 2, nullptr);
+    OK(cudaops_fill(nullptr, 2, 3.0F, x));
     HOLDS(x[1] == 3);
 }
 
@@ -70,15 +70,15 @@ TEST(every_listed_device_opens, ON_NONE)
         OK(cudaops_close(opened));
     }
     INVALID(cudaops_device_at(count, &listed), "index");
-    INVALID(cudaops_device_at(0, NULL), "out");
-    INVALID(cudaops_device_of(NULL, NULL), "out");
+    INVALID(cudaops_device_at(0, nullptr), "out");
+    INVALID(cudaops_device_of(nullptr, nullptr), "out");
 }
 
 static void *fail_elsewhere(void *message)
 {
     *(bool *)message =
-        !*cudaops_last_error() && cudaops_open("other", &(cudaops_context *){NULL}) != CUDAOPS_OK;
-    return NULL;
+        !*cudaops_last_error() && cudaops_open("other", &(cudaops_context *){nullptr}) != CUDAOPS_OK;
+    return nullptr;
 }
 
 TEST(statuses_have_names_and_threads_their_own_messages, ON_NONE)
@@ -91,8 +91,8 @@ TEST(statuses_have_names_and_threads_their_own_messages, ON_NONE)
     pthread_t thread;
     bool started_clean = false;
     INVALID(cudaops_open("mine", &ctx), "mine");
-    HOLDS(pthread_create(&thread, NULL, fail_elsewhere, &started_clean) == 0 &&
-          pthread_join(thread, NULL) == 0);
+    HOLDS(pthread_create(&thread, nullptr, fail_elsewhere, &started_clean) == 0 &&
+          pthread_join(thread, nullptr) == 0);
     HOLDS(started_clean && strstr(cudaops_last_error(), "mine"));
 }
 
@@ -135,14 +135,14 @@ TEST(the_cpu_computes_on_the_gpus_memory, ON_CUDA)
     for (int kind = 0; kind < MEMORY_MALLOC; kind++)
         for (size_t h = 0; h < COUNT_OF(hosts); h++) {
             cudaops_context *host;
-            double *x = memory_of(kind, (2 * N + 1) * sizeof *x, NULL), *total = x + (ptrdiff_t)2 * N,
+            double *x = memory_of(kind, (2 * N + 1) * sizeof *x, nullptr), *total = x + (ptrdiff_t)2 * N,
                    found[2 * N + 1];
             OK(cudaops_open(hosts[h], &host));
             OK(cudaops_iota(ctx, (size_t)2 * N, 0.0, 1.0, x));
             OK(cudaops_run(
                 host, builtin("scale_f64"), N,
                 CUDAOPS_ARGS(&(double){-1}, CUDAOPS_STRIDED(x, 16), CUDAOPS_STRIDED(total - 1, -16))));
-            OK(cudaops_accumulator_round(host, ON_DEVICE(cudaops_accumulator, 1, NULL), total));
+            OK(cudaops_accumulator_round(host, ON_DEVICE(cudaops_accumulator, 1, nullptr), total));
             OK(cudaops_max(host, (size_t)2 * N, x, total));
             OK(cudaops_copy(host, found, x, sizeof found));
             for (size_t i = 0; i < N; i++)
@@ -154,7 +154,7 @@ TEST(the_cpu_computes_on_the_gpus_memory, ON_CUDA)
 
 TEST(an_array_shorter_than_n_is_refused, ON_CUDA)
 {
-    float *x = ON_DEVICE(float, 1000, NULL), total;
+    float *x = ON_DEVICE(float, 1000, nullptr), total;
     INVALID(cudaops_sum(ctx, (size_t)1 << 36, x, &total), "allocation ends");
     OK(cudaops_sum(ctx, 1000, x, &total));
 }

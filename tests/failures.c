@@ -95,7 +95,7 @@ static cudaops_status time_a_call(cudaops_context *on)
 {
     cudaops_timer *timer;
     cudaops_status status = cudaops_timer_start(on, &timer);
-    return status != CUDAOPS_OK ? status : cudaops_timer_stop(timer, &(double){0});
+    return status != CUDAOPS_OK ? status : cudaops_timer_stop(timer, &(double){});
 }
 
 static cudaops_status use_a_stream(void)
@@ -117,9 +117,9 @@ void use_everything(void)
 {
     cudaops_context *stream;
     const cudaops_kernel *known;
-    double sums[TASKS] = {0};
+    double sums[TASKS] = {};
     PERSISTS(cudaops_open(device, &ctx));
-    PERSISTS(cudaops_device_at(0, &(cudaops_device){0}));
+    PERSISTS(cudaops_device_at(0, &(cudaops_device){}));
     PERSISTS(cudaops_builtin("sum_f64", &known));
     PERSISTS(cudaops_compile("double a, const double x[], double *out",
                              "double y = a * x; out = sum(1.5 * y)", &kernel));

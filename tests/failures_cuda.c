@@ -169,12 +169,12 @@ static void use_the_gpu(void)
     if (is_older) {
         struct device *gpu;
         OK(device_find(0, &gpu));
-        gpu->pool = NULL;
+        gpu->pool = nullptr;
         gpu->shares_managed = false;
     }
     use_everything();
 
-    double *x = ON_DEVICE(double, N + 1, NULL);
+    double *x = ON_DEVICE(double, N + 1, nullptr);
     OK(cudaops_fill(ctx, N, 1.0, x));
     wait_longer_than_polling_does(x, N);
     capture_a_sum(x, N);
@@ -215,7 +215,7 @@ static void fail_to_start(const char *names)
     broken = names;
     for (int round = 0; round < 2; round++)
         GIVES(cudaops_open("cuda", &ctx), CUDAOPS_ERROR_NO_DEVICE, "(error 999)");
-    OK(cudaops_sum(NULL, 2, ((const double[]){1, 2}), &total));
+    OK(cudaops_sum(nullptr, 2, ((const double[]){1, 2}), &total));
     SAME(total, 3);
 }
 

@@ -25,12 +25,13 @@ TEST(host_arrays_take_no_more_memory_as_they_grow, ON_CUDA)
     enum { SMALL = 1 << 26, ROWS = 1 << 10 };
     const size_t large = (size_t)10 * SMALL;
     float *x = malloc(large * sizeof *x), total, sums[ROWS];
-    OK(cudaops_fill(NULL, large, 1.0F, x));
+    OK(cudaops_fill(nullptr, large, 1.0F, x));
     long peak = 0;
     for (size_t n = SMALL; n <= large; n *= 10) {
         OK(cudaops_add(ctx, n, x, x, x));
         OK(cudaops_sum(ctx, n, x, &total));
-        OK(cudaops_run_segments(ctx, builtin("sum_f32"), n, ROWS, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, sums)));
+        OK(cudaops_run_segments(ctx, builtin("sum_f32"), n, ROWS, CUDAOPS_ARG(nullptr),
+                                CUDAOPS_ARGS(x, sums)));
         HOLDS(total == (n == SMALL ? 2.0F * SMALL : 22.0F * SMALL) && sums[ROWS - 1] * ROWS == 2 * (float)n);
         peak = peak ? peak : peak_kilobytes();
     }
@@ -65,7 +66,7 @@ static void *watch_free_memory(void *data)
     for (size_t available, total; !watch->over && cudaMemGetInfo(&available, &total) == cudaSuccess;)
         if (available < watch->least_free)
             watch->least_free = available;
-    return NULL;
+    return nullptr;
 }
 
 /* Other processes could allocate nothing while it did. */
@@ -76,7 +77,7 @@ TEST(a_refused_allocation_takes_no_memory_even_for_a_moment, ON_CUDA)
     void *held = cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, 4, tenth);
     struct watch watch = {SIZE_MAX, false};
     pthread_t watcher;
-    HOLDS(held && pthread_create(&watcher, NULL, watch_free_memory, &watch) == 0);
+    HOLDS(held && pthread_create(&watcher, nullptr, watch_free_memory, &watch) == 0);
     while (watch.least_free == SIZE_MAX)
         continue;
     for (int k = 0; k < 6; k++)
@@ -84,7 +85,7 @@ TEST(a_refused_allocation_takes_no_memory_even_for_a_moment, ON_CUDA)
                              tenth) &&
               strstr(cudaops_last_error(), k < 4 ? "out of memory" : "has free"));
     watch.over = true;
-    pthread_join(watcher, NULL);
+    pthread_join(watcher, nullptr);
     EXPECT(watch.least_free > 5 * tenth, "free memory fell from %zu to %zu", 6 * tenth,
            (size_t)watch.least_free);
 
@@ -114,8 +115,8 @@ TEST(memory_that_is_idle_in_a_pool_can_be_allocated, ON_CUDA)
     CUDA(cudaMemPoolSetAttribute(theirs, cudaMemPoolAttrReleaseThreshold, &(uint64_t){UINT64_MAX}));
     for (int queued = 0; queued < 2; queued++) {
         void *idle;
-        CUDA(cudaMallocAsync(&idle, before / 2, NULL));
-        CUDA(cudaFreeAsync(idle, NULL));
+        CUDA(cudaMallocAsync(&idle, before / 2, nullptr));
+        CUDA(cudaFreeAsync(idle, nullptr));
         CUDA(cudaDeviceSynchronize());
         HOLDS(free_on_the_gpu() < n * sizeof(float));
         use_and_free(queued ? stream : ctx, n);
@@ -124,9 +125,8 @@ TEST(memory_that_is_idle_in_a_pool_can_be_allocated, ON_CUDA)
     }
 }
 
-static cudaops_status count_task(cudaops_context *stream, size_t index, void *count)
+static cudaops_status count_task(cudaops_context *, size_t, void *count)
 {
-    (void)stream, (void)index;
     __atomic_add_fetch((int *)count, 1, __ATOMIC_RELAXED);
     return CUDAOPS_OK;
 }
@@ -136,11 +136,11 @@ static void expect_of_cold_calls(cudaops_status status, const char *mentions)
 {
     enum { N = 1 << 22, ROWS = 64 };
     float *x = ON_HOST(float, N), total = -1, sums[ROWS] = {-1};
-    cudaops_context *stream = NULL;
+    cudaops_context *stream = nullptr;
     int tasks = 0;
     x[0] = 5;
     GIVES(cudaops_sum(ctx, N, x, &total), status, mentions);
-    GIVES(cudaops_run_segments(ctx, builtin("sum_f32"), N, ROWS, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, sums)),
+    GIVES(cudaops_run_segments(ctx, builtin("sum_f32"), N, ROWS, CUDAOPS_ARG(nullptr), CUDAOPS_ARGS(x, sums)),
           status, mentions);
     GIVES(cudaops_fanout(ctx, 4, 2, count_task, &tasks), status, mentions);
     GIVES(cudaops_stream_acquire(ctx, &stream), status, mentions);
@@ -151,7 +151,7 @@ TEST(calls_on_a_full_card_give_no_memory_and_then_recover, ON_CUDA)
 {
     void *held[1000];
     size_t count = 0;
-    OK(cudaops_sum(ctx, 1, &(float){0}, &(float){0})); /* loads the kernel */
+    OK(cudaops_sum(ctx, 1, &(float){}, &(float){})); /* loads the kernel */
     for (size_t bytes = free_on_the_gpu(); bytes >= 4096; bytes /= 2)
         while (count < COUNT_OF(held) && cudaMalloc(&held[count], bytes) == cudaSuccess)
             count++;

@@ -13,7 +13,7 @@ TEST(the_callers_allocations_of_every_kind, ON_CUDA)
     CUDA(cudaHostRegister(arrays[5] = ON_HOST(float, N), N, cudaHostRegisterDefault)); /* only in part */
     for (int k = 0; k < KINDS; k++) {
         OK(cudaops_fill(ctx, N, (float)k, arrays[k]));
-        OK(cudaops_sum(NULL, N, arrays[k], &total));
+        OK(cudaops_sum(nullptr, N, arrays[k], &total));
         SAME(total, k * N);
         INVALID(cudaops_free(ctx, arrays[k]), "not from cudaops_alloc");
     }
@@ -46,7 +46,7 @@ TEST(memory_from_before_our_first_call, ON_NONE)
     if (cudaMalloc((void **)&x, 2 * sizeof *x) != cudaSuccess)
         skip("there is no GPU");
     CUDA(cudaMemcpy(x, (const float[]){3, 4}, 2 * sizeof *x, cudaMemcpyDefault));
-    OK(cudaops_sum(NULL, 2, x, &total));
+    OK(cudaops_sum(nullptr, 2, x, &total));
     SAME(total, 7);
 }
 
@@ -58,7 +58,7 @@ TEST(an_array_across_two_mappings, ON_CUDA)
     size_t bytes;
     CUdeviceptr start;
     CUDA(cudaSetDevice(0));
-    CUDA(cudaFree(NULL));
+    CUDA(cudaFree(nullptr));
     DRIVER(cuMemGetAllocationGranularity, &bytes, &kind, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
     DRIVER(cuMemAddressReserve, &start, 3 * bytes, 0, 0, 0);
     for (size_t half = 0; half < 2; half++) {

@@ -23,7 +23,7 @@ static void run(const cudaops_kernel *kernel, const uint8_t *data, size_t size)
     }
     size_t count = (size_t)kernel->parameter_count;
     cudaops_status flat = cudaops_run(cpu, kernel, N, count, args),
-                   rows = cudaops_run_segments(cpu, kernel, N, 7, CUDAOPS_ARG(NULL), count, args);
+                   rows = cudaops_run_segments(cpu, kernel, N, 7, CUDAOPS_ARG(nullptr), count, args);
     if ((flat != CUDAOPS_OK && flat != CUDAOPS_ERROR_EMPTY && flat != CUDAOPS_ERROR_ARITHMETIC) ||
         (rows != CUDAOPS_OK && rows != CUDAOPS_ERROR_ARITHMETIC))
         abort();

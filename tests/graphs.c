@@ -12,7 +12,7 @@ TEST(a_graph_owns_what_it_needs, ON_CUDA)
     enum { N = 1 << 20 };
     cudaops_context *stream;
     cudaops_kernel *kernel;
-    float *x = ON_DEVICE(float, N, NULL), *totals = ON_DEVICE(float, 2, NULL), other;
+    float *x = ON_DEVICE(float, N, nullptr), *totals = ON_DEVICE(float, 2, nullptr), other;
     cudaStream_t native = own_stream();
     OK(cudaops_compile("float a, const float x[], float *out", "out = sum(a * x)", &kernel));
 
@@ -43,7 +43,7 @@ TEST(what_cannot_be_captured_leaves_the_capture_valid, ON_CUDA | ON_AUTO)
     cudaops_context *stream = new_stream();
     cudaStream_t native = cudaops_stream_native(stream);
     cudaops_timer *timer;
-    int32_t host[2] = {1, 2}, *x = ON_DEVICE(int32_t, 4, NULL);
+    int32_t host[2] = {1, 2}, *x = ON_DEVICE(int32_t, 4, nullptr);
 
     CUDA(cudaStreamBeginCapture(native, cudaStreamCaptureModeGlobal));
     GIVES(cudaops_min(stream, 2, x, host), CUDAOPS_ERROR_UNSUPPORTED, "captured");
@@ -52,9 +52,10 @@ TEST(what_cannot_be_captured_leaves_the_capture_valid, ON_CUDA | ON_AUTO)
     GIVES(cudaops_wait(stream), CUDAOPS_ERROR_UNSUPPORTED, "captured");
     GIVES(cudaops_free(stream, x), CUDAOPS_ERROR_UNSUPPORTED, "captured");
     GIVES(cudaops_timer_start(stream, &timer), CUDAOPS_ERROR_UNSUPPORTED, "captured");
-    GIVES(cudaops_fanout(stream, 1, 1, never_runs, NULL), CUDAOPS_ERROR_UNSUPPORTED, "captured");
-    GIVES(cudaops_run_segments(stream, builtin("min_i32"), 2, 1, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, x + 2)),
-          CUDAOPS_ERROR_UNSUPPORTED, "captured");
+    GIVES(cudaops_fanout(stream, 1, 1, never_runs, nullptr), CUDAOPS_ERROR_UNSUPPORTED, "captured");
+    GIVES(
+        cudaops_run_segments(stream, builtin("min_i32"), 2, 1, CUDAOPS_ARG(nullptr), CUDAOPS_ARGS(x, x + 2)),
+        CUDAOPS_ERROR_UNSUPPORTED, "captured");
     HOLDS(!cudaops_alloc(stream, CUDAOPS_MEMORY_DEVICE, 1, 1));
     OK(cudaops_scale(stream, 2, 40000, x, x));
     OK(cudaops_copy(stream, x + 2, x, sizeof host));
@@ -79,7 +80,7 @@ TEST(a_capture_that_the_caller_broke_is_refused, ON_CUDA)
     cudaops_context *stream = new_stream();
     cudaStream_t native = cudaops_stream_native(stream);
     cudaGraph_t graph;
-    float *x = ON_DEVICE(float, 2, NULL);
+    float *x = ON_DEVICE(float, 2, nullptr);
     CUDA(cudaStreamBeginCapture(native, cudaStreamCaptureModeGlobal));
     HOLDS(cudaStreamSynchronize(native) != cudaSuccess);
     GIVES(cudaops_fill(stream, 2, 1.0F, x), CUDAOPS_ERROR_UNSUPPORTED, "invalidated");
@@ -93,7 +94,7 @@ TEST(memory_that_a_graph_allocates, ON_CUDA)
 {
     cudaops_context *stream = new_stream();
     cudaStream_t native = cudaops_stream_native(stream);
-    float *x, *total = ON_DEVICE(float, 1, NULL);
+    float *x, *total = ON_DEVICE(float, 1, nullptr);
     CUDA(cudaStreamBeginCapture(native, cudaStreamCaptureModeGlobal));
     CUDA(cudaMallocAsync((void **)&x, 1000 * sizeof *x, native));
     OK(cudaops_fill(stream, 1000, 3.0F, x));

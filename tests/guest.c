@@ -14,7 +14,7 @@ TEST(a_blocking_call_follows_both_default_streams, ON_CUDA)
     cudaops_context *cpu;
     OK(cudaops_open("cpu", &cpu));
     for (int kind = 0; kind < MEMORY_MALLOC; kind++) {
-        float *x = memory_of(kind, N * sizeof *x, NULL);
+        float *x = memory_of(kind, N * sizeof *x, nullptr);
         for (int way = 0; way < 16; way++) {
             launch_slow_write(streams[way % 2], x + N - 1, ++value);
             if (way / 2 % 4 == 0)
@@ -37,8 +37,9 @@ TEST(a_wrapped_stream_queues_behind_the_callers_work, ON_CUDA)
 {
     cudaStream_t native = own_stream();
     cudaops_context *stream;
-    int *released = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *released, NULL);
-    float *x = ON_DEVICE(float, 2, NULL), *result = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *result, NULL);
+    int *released = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *released, nullptr);
+    float *x = ON_DEVICE(float, 2, nullptr),
+          *result = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *result, nullptr);
     OK(cudaops_stream_wrap(ctx, native, &stream));
     HOLDS(cudaops_stream_native(stream) == native);
     OK(cudaops_sum(stream, 2, x, result)); /* loading a kernel may wait for the GPU */
@@ -58,7 +59,7 @@ TEST(batches_queue_far_ahead_of_a_slow_stream, ON_CUDA)
 {
     enum { CALLS = 200 };
     cudaops_context *stream = new_stream();
-    float *x = ON_DEVICE(float, CALLS, NULL), *sums = ON_DEVICE(float, 2UL * CALLS, NULL);
+    float *x = ON_DEVICE(float, CALLS, nullptr), *sums = ON_DEVICE(float, 2UL * CALLS, nullptr);
     OK(cudaops_fill(ctx, CALLS, 1.0F, x));
     for (size_t call = 0; call < CALLS; call++) {
         const cudaops_arg tasks[] = {CUDAOPS_ARG(x), CUDAOPS_ARG(sums + 2 * call), CUDAOPS_ARG(x + call),
@@ -79,8 +80,8 @@ TEST(warm_calls_pass_a_held_stream, ON_CUDA)
 {
     enum { N = 5000 };
     cudaops_context *stream = new_stream();
-    int *released = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *released, NULL);
-    float *x = ON_DEVICE(float, N, NULL), *host = ON_HOST(float, N), total;
+    int *released = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *released, nullptr);
+    float *x = ON_DEVICE(float, N, nullptr), *host = ON_HOST(float, N), total;
     for (int call = -1; call < 1000; call++) {
         if (call == 0)
             launch_hold(own_stream(), released);
@@ -109,7 +110,7 @@ static void *do_cold_work(void *unused)
 static void on_another_thread(void *(*work)(void *))
 {
     pthread_t thread;
-    HOLDS(pthread_create(&thread, NULL, work, NULL) == 0 && pthread_join(thread, NULL) == 0);
+    HOLDS(pthread_create(&thread, nullptr, work, nullptr) == 0 && pthread_join(thread, nullptr) == 0);
 }
 
 TEST(another_threads_capture_forbids_nothing, ON_CUDA)
@@ -123,7 +124,7 @@ TEST(another_threads_capture_forbids_nothing, ON_CUDA)
 static void *work_with_no_context(void *unused)
 {
     CUcontext current;
-    do_cold_work(NULL);
+    do_cold_work(nullptr);
     DRIVER(cuCtxGetCurrent, &current);
     HOLDS(!current);
     return unused;
@@ -133,7 +134,7 @@ TEST(the_callers_error_and_context_stay, ON_CUDA)
 {
     void *p;
     HOLDS(cudaMalloc(&p, (size_t)1 << 60) == cudaErrorMemoryAllocation);
-    do_cold_work(NULL);
+    do_cold_work(nullptr);
     HOLDS(cudaGetLastError() == cudaErrorMemoryAllocation);
     HOLDS(!cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, (size_t)1 << 60, 1));
     HOLDS(cudaGetLastError() == cudaSuccess);
@@ -147,19 +148,19 @@ TEST(a_stream_of_another_context_is_refused, ON_CUDA)
     CUstream native;
     HOLDS(create(&other, 0, 0) == CUDA_SUCCESS);
     DRIVER(cuStreamCreate, &native, 0);
-    INVALID(cudaops_stream_wrap(ctx, native, &(cudaops_context *){NULL}), "cuda_stream is not of");
+    INVALID(cudaops_stream_wrap(ctx, native, &(cudaops_context *){nullptr}), "cuda_stream is not of");
 }
 
 TEST(a_device_reset_is_survived, ON_CUDA)
 {
     cudaops_context *stream;
-    do_cold_work(NULL);
+    do_cold_work(nullptr);
     OK(cudaops_stream_acquire(ctx, &stream));
     CUDA(cudaSetDevice(0));
     CUDA(cudaDeviceReset());
     GIVES(cudaops_wait(stream), CUDAOPS_ERROR_DEVICE, "cudaDeviceReset");
     GIVES(cudaops_close(stream), CUDAOPS_ERROR_DEVICE, "cudaDeviceReset");
-    do_cold_work(NULL);
+    do_cold_work(nullptr);
 }
 
 TEST(a_crash_in_the_callers_kernel_ends_the_polling, ON_CUDA)
@@ -171,7 +172,7 @@ TEST(a_crash_in_the_callers_kernel_ends_the_polling, ON_CUDA)
     OK(cudaops_fill(stream, 2, 1.0F, x));
     OK(cudaops_sum(ctx, 1, x, &total));
     alarm(60); /* ends a hang */
-    launch_slow_write(cudaStreamPerThread, NULL, 1);
+    launch_slow_write(cudaStreamPerThread, nullptr, 1);
     GIVES(cudaops_sum(ctx, 1, x, &total), CUDAOPS_ERROR_DEVICE, "illegal");
     for (int queued = 0; queued < 2; queued++) {
         cudaops_context *on = queued ? stream : ctx;
@@ -179,10 +180,10 @@ TEST(a_crash_in_the_callers_kernel_ends_the_polling, ON_CUDA)
         GIVES(cudaops_sum(on, N, host, &total), CUDAOPS_ERROR_DEVICE, "illegal");
         GIVES(cudaops_run_batch(on, builtin("sum_f32"), 1, &(size_t){1}, CUDAOPS_ARGS(x, x + 1)),
               CUDAOPS_ERROR_DEVICE, "illegal");
-        GIVES(cudaops_fanout(on, 4, 4, never_runs, NULL), CUDAOPS_ERROR_DEVICE, "illegal");
+        GIVES(cudaops_fanout(on, 4, 4, never_runs, nullptr), CUDAOPS_ERROR_DEVICE, "illegal");
         GIVES(cudaops_wait(on), CUDAOPS_ERROR_DEVICE, "illegal");
     }
     GIVES(cudaops_free(ctx, x), CUDAOPS_ERROR_DEVICE, "illegal");
     GIVES(cudaops_close(stream), CUDAOPS_ERROR_DEVICE, "illegal");
-    OK(cudaops_sum(NULL, N, host, &total)); /* the CPU still works */
+    OK(cudaops_sum(nullptr, N, host, &total)); /* the CPU still works */
 }

@@ -8,13 +8,13 @@ enum { MAX_TESTS = 128, EXIT_SKIPPED = 77, REASON_BYTES = 512, TIMEOUT_SECONDS =
 
 static const struct target {
     const char *label, *device, *isa;
-} targets[] = {{"once", NULL, NULL},
-               {"cpu", "cpu", NULL},
+} targets[] = {{"once", nullptr, nullptr},
+               {"cpu", "cpu", nullptr},
                {"cpu/avx2", "cpu", "avx2"},
                {"cpu/baseline", "cpu", "baseline"},
-               {"reference", "reference", NULL},
-               {"auto", "auto", NULL},
-               {"cuda", "cuda", NULL}};
+               {"reference", "reference", nullptr},
+               {"auto", "auto", nullptr},
+               {"cuda", "cuda", nullptr}};
 
 static struct test {
     const char *name;
@@ -103,7 +103,7 @@ int main(int argc, char **argv)
 {
     unsetenv("CUDAOPS_DEVICE");
     unsetenv("CUDAOPS_LOG");
-    skip_reason = mmap(NULL, REASON_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    skip_reason = mmap(nullptr, REASON_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (skip_reason == MAP_FAILED)
         return EXIT_FAILURE;
 

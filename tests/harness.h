@@ -8,7 +8,6 @@
 
 #include <check.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,13 +38,13 @@ unsigned test_effort(void);
 void register_test(const char *name, unsigned devices, void (*run)(void));
 #define TEST(name, devices)                                                                                  \
     static void name(void);                                                                                  \
-    __attribute__((constructor)) static void register_##name(void)                                           \
+    [[gnu::constructor]] static void register_##name(void)                                                   \
     {                                                                                                        \
         register_test(#name, devices, name);                                                                 \
     }                                                                                                        \
     static void name(void)
 
-_Noreturn void skip(const char *why);
+[[noreturn]] void skip(const char *why);
 /* Skips the test if opening a device gave NO_DEVICE, unless a GPU is required. */
 void skip_if_missing(cudaops_status opening);
 
@@ -77,7 +76,7 @@ bool same_real(double a, double b);
 
 /* Zeroed memory of a kind from tools/choices.h, or a copy of `from`. It is freed when the test ends. */
 void *memory_of(int kind, size_t bytes, const void *from);
-#define ON_HOST(T, count) ((T *)memory_of(MEMORY_MALLOC, (count) * sizeof(T), NULL))
+#define ON_HOST(T, count) ((T *)memory_of(MEMORY_MALLOC, (count) * sizeof(T), nullptr))
 #define ON_DEVICE(T, count, from) ((T *)memory_of(CUDAOPS_MEMORY_DEVICE, (count) * sizeof(T), from))
 
 /* Likewise freed when the test ends. */

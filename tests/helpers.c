@@ -13,7 +13,7 @@ static struct resource {
     int kind;
     void *p;
     struct resource *earlier;
-} * resources;
+} *resources;
 
 static void *keep(int kind, void *p)
 {
@@ -41,7 +41,7 @@ static void release_since(const struct resource *mark)
 
 void release_test_resources(void)
 {
-    release_since(NULL);
+    release_since(nullptr);
 }
 
 bool on_gpu(void)
@@ -54,7 +54,7 @@ bool on_gpu(void)
 unsigned test_effort(void)
 {
     const char *effort = getenv("CUDAOPS_TEST_EFFORT");
-    return effort && strtol(effort, NULL, 10) > 0 ? (unsigned)strtol(effort, NULL, 10) : 1;
+    return effort && strtol(effort, nullptr, 10) > 0 ? (unsigned)strtol(effort, nullptr, 10) : 1;
 }
 
 bool same_real(double a, double b)
@@ -100,7 +100,7 @@ cudaops_status run_both_ways(const cudaops_kernel *kernel, size_t n, size_t coun
     const cudaops_parameter *parameters;
     cudaops_arg copies[count];
     size_t lengths[count];
-    OK(cudaops_kernel_parameters(kernel, &(size_t){0}, &parameters));
+    OK(cudaops_kernel_parameters(kernel, &(size_t){}, &parameters));
     for (size_t p = 0; p < count; p++) {
         lengths[p] = parameters[p].role == CUDAOPS_ROLE_ARRAY ? n : 1;
         copies[p] =
@@ -147,7 +147,7 @@ const char *stderr_of(void (*action)(void))
 {
     FILE *file = tmpfile();
     int saved = dup(STDERR_FILENO);
-    HOLDS(file && dup2(fileno(file), STDERR_FILENO) >= 0);
+    HOLDS(file && saved >= 0 && dup2(fileno(file), STDERR_FILENO) >= 0);
     action();
     dup2(saved, STDERR_FILENO);
     close(saved);
@@ -161,9 +161,8 @@ const char *stderr_of(void (*action)(void))
 static char home[] = "/tmp/cudaops-test-XXXXXX";
 static pid_t owner;
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *where)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status, (void)type, (void)where;
     return remove(path);
 }
 

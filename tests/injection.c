@@ -49,7 +49,7 @@ bool attempt_failed(cudaops_status status, const char *call)
 bool fails_now(void)
 {
     /* Once the library has noticed a failure on this thread, it is left to clean up in peace. */
-    static _Thread_local unsigned long last_attempt, errors;
+    static thread_local unsigned long last_attempt, errors;
     if (!injecting || !attempting || (last_attempt == attempt && errors != error_count()))
         return false;
     void *frames[MAX_FRAMES];
@@ -113,7 +113,7 @@ void survives_failures(void (*scenario)(void))
 {
     current_scenario = scenario;
     held_without_failures =
-        mmap(NULL, sizeof(size_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof(size_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     int child = start_child(run_without_failures);
     new_cache_home();
     injecting = true;
@@ -139,12 +139,12 @@ static void *acquired(void *memory)
     Result __wrap_##name parameters { return fails_now() ? failure : success; }
 
 typedef int comparison(const void *, const void *);
-WRAP(void *, malloc, (size_t bytes), NULL, acquired(__real_malloc(bytes)))
-WRAP(void *, calloc, (size_t count, size_t size), NULL, acquired(__real_calloc(count, size)))
-WRAP(void *, reallocarray, (void *p, size_t count, size_t size), NULL, (note_released(p), acquired(__real_reallocarray(p, count, size))))
-WRAP(char *, strndup, (const char *text, size_t length), NULL, acquired(__real_strndup(text, length)))
-WRAP(void *, tsearch, (const void *key, void **root, comparison *compare), NULL, __real_tsearch(key, root, compare))
-WRAP(FILE *, open_memstream, (char **text, size_t *size), NULL, __real_open_memstream(text, size))
+WRAP(void *, malloc, (size_t bytes), nullptr, acquired(__real_malloc(bytes)))
+WRAP(void *, calloc, (size_t count, size_t size), nullptr, acquired(__real_calloc(count, size)))
+WRAP(void *, reallocarray, (void *p, size_t count, size_t size), nullptr, (note_released(p), acquired(__real_reallocarray(p, count, size))))
+WRAP(char *, strndup, (const char *text, size_t length), nullptr, acquired(__real_strndup(text, length)))
+WRAP(void *, tsearch, (const void *key, void **root, comparison *compare), nullptr, __real_tsearch(key, root, compare))
+WRAP(FILE *, open_memstream, (char **text, size_t *size), nullptr, __real_open_memstream(text, size))
 WRAP(locale_t, newlocale, (int mask, const char *name, locale_t base), (locale_t)0, __real_newlocale(mask, name, base))
 WRAP(int, scandirat, (int folder, const char *name, struct dirent ***list, void *filter, void *order), -1,
      __real_scandirat(folder, name, list, filter, order))

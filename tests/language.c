@@ -34,10 +34,7 @@ TEST(spacing_comments_and_statement_forms, ON_CPU)
 }
 
 /* The compiler of this file is the oracle. Subtracting from 0 shows a literal's sign and width. */
-#define LITERAL(text)                                                                                        \
-    {                                                                                                        \
-        "y = 0 - " #text, (double)(0 - (text))                                                               \
-    }
+#define LITERAL(text) {"y = 0 - " #text, (double)(0 - (text))}
 
 TEST(literals_have_cs_values_and_types, ON_CPU)
 {
@@ -86,10 +83,7 @@ TEST(literals_have_cs_values_and_types, ON_CPU)
                value_of(literals[k].body));
 }
 
-#define SPELLING(T)                                                                                          \
-    {                                                                                                        \
-#T " x[]", CUDAOPS_ARG((T *)NULL).type                                                               \
-    }
+#define SPELLING(T) {#T " x[]", CUDAOPS_ARG((T *)nullptr).type}
 
 TEST(type_spellings, ON_NONE)
 {
@@ -119,7 +113,7 @@ TEST(type_spellings, ON_NONE)
     };
     for (size_t k = 0; k < COUNT_OF(spellings); k++) {
         const cudaops_parameter *list;
-        OK(cudaops_kernel_parameters(compiled(spellings[k].parameters, "x = 1"), &(size_t){0}, &list));
+        OK(cudaops_kernel_parameters(compiled(spellings[k].parameters, "x = 1"), &(size_t){}, &list));
         EXPECT(list->type == spellings[k].type, "%s has type %d", spellings[k].parameters, list->type);
     }
 }
@@ -135,7 +129,7 @@ TEST(a_decimal_comma_changes_nothing, ON_FAST)
 
 static void check_refused(const char *parameters, const char *body, const char *mentions)
 {
-    cudaops_kernel *kernel = NULL;
+    cudaops_kernel *kernel = nullptr;
     cudaops_status status = cudaops_compile(parameters, body, &kernel);
     EXPECT(status == CUDAOPS_ERROR_COMPILE && !kernel && strstr(cudaops_last_error(), mentions),
            "(%.60s) {%.60s} gave: %s", parameters, body, cudaops_last_error());
@@ -235,7 +229,7 @@ TEST(mistakes_say_what_was_expected, ON_NONE)
     check_refused("const float x[], int *s", "s = sum(x)", "float or double");
     check_refused("const int x[], int *s", "s = mean(x)", "float or double");
     check_refused("const int x[], cudaops_accumulator *s", "s = min(x)", "declared as cudaops_accumulator");
-    INVALID(cudaops_compile(NULL, "", &(cudaops_kernel *){NULL}), "parameters");
+    INVALID(cudaops_compile(nullptr, "", &(cudaops_kernel *){nullptr}), "parameters");
 }
 
 TEST(beyond_each_limit_text_is_refused, ON_NONE)

@@ -32,6 +32,11 @@ int f(const float *x, float *s, cudaops_kernel *k)
 { return cudaops_sum(NULL, 1, x, s) || cudaops_run(NULL, k, 1, CUDAOPS_ARGS(x, CUDAOPS_STRIDED(s, 8))); }'
 misuse='#include <cudaops.h>
 int f(const int64_t *x, int64_t *s) { return cudaops_dot(NULL, 1, x, x, s); }'
+nulls='#include <cudaops.h>
+int f(cudaops_kernel *k)
+{ return cudaops_run(nullptr, k, 0, CUDAOPS_ARGS(nullptr, CUDAOPS_ARG(nullptr), CUDAOPS_STRIDED(nullptr, 8))); }'
+check 'nullptr is an argument in C23' compiles "$CC" c c23 "$nulls"
+check 'nullptr is an argument in C++23' compiles "$CXX" c++ c++23 "$nulls"
 check 'the header is strict C11' compiles "$CC" c c11 "$use"
 check 'the header is strict C++11' compiles "$CXX" c++ c++11 "$use"
 check 'the C++ header is strict C++17' compiles "$CXX" c++ c++17 '#include <cudaops.hpp>'

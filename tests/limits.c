@@ -23,7 +23,7 @@ static void impose_caps(void)
     on_gpu(); /* starts CUDA, if the context will */
     FILE *status = fopen("/proc/self/status", "r");
     while (status && fgets(line, sizeof line, status))
-        kilobytes = strncmp(line, "VmData:", 7) == 0 ? strtoull(line + 7, NULL, 10) : kilobytes;
+        kilobytes = strncmp(line, "VmData:", 7) == 0 ? strtoull(line + 7, nullptr, 10) : kilobytes;
     HOLDS(kilobytes && fclose(status) == 0);
     cap(RLIMIT_DATA, kilobytes * 1024 + SPARE_BYTES);
     cap(RLIMIT_CPU, (rlim_t)(clock() / CLOCKS_PER_SEC) + SPARE_SECONDS);
@@ -31,20 +31,20 @@ static void impose_caps(void)
 
 TEST(oversized_counts, ON_ALL)
 {
-    float *x = ON_DEVICE(float, 4, NULL), total = 7;
+    float *x = ON_DEVICE(float, 4, nullptr), total = 7;
     impose_caps();
     for (size_t k = 0; k < COUNT_OF(too_many); k++) {
         INVALID(cudaops_sum(ctx, too_many[k], x, &total), "limit");
         INVALID(cudaops_copy(ctx, &total, x, too_many[k]), "limit");
-        INVALID(cudaops_run(ctx, builtin("sum_f32"), 4, too_many[k], (cudaops_arg[1]){{0}}), "count");
-        INVALID(cudaops_run_segments(ctx, builtin("sum_f32"), 0, too_many[k], CUDAOPS_ARG(NULL),
+        INVALID(cudaops_run(ctx, builtin("sum_f32"), 4, too_many[k], (cudaops_arg[1]){}), "count");
+        INVALID(cudaops_run_segments(ctx, builtin("sum_f32"), 0, too_many[k], CUDAOPS_ARG(nullptr),
                                      CUDAOPS_ARGS(x, &total)),
                 "limit");
         for (int kind = 0; kind < MEMORY_MALLOC; kind++)
             HOLDS(!cudaops_alloc(ctx, (cudaops_memory)kind, too_many[k], 8) &&
                   strstr(cudaops_last_error(), "ask for less"));
     }
-    INVALID(cudaops_fanout(ctx, SIZE_MAX, 0, never_runs, NULL), "limit");
+    INVALID(cudaops_fanout(ctx, SIZE_MAX, 0, never_runs, nullptr), "limit");
     if (on_gpu())
         INVALID(cudaops_sum(ctx, too_many[0] - 1, x, &total), "allocation ends");
     SAME(total, 7);
@@ -57,7 +57,7 @@ TEST(oversized_batches, ON_ALL)
     enum { TASKS = 200000 };
     size_t *lengths = ON_HOST(size_t, TASKS);
     cudaops_arg *args = ON_HOST(cudaops_arg, 2UL * TASKS);
-    float x[4] = {0}, value = 1;
+    float x[4] = {}, value = 1;
     for (size_t task = 0; task < TASKS; task++) {
         lengths[task] = too_many[0] / (TASKS - 1);
         args[2 * task] = CUDAOPS_ARG(&value);
@@ -81,7 +81,7 @@ TEST(oversized_kernels, ON_CPU)
                                             {"x = ", "x ? %d : "},
                                             {"", "int a%d = 1;"},
                                             {"x = ", "pow(%d, "}};
-    cudaops_kernel *kernel = NULL;
+    cudaops_kernel *kernel = nullptr;
     impose_caps();
     /* Within the limit on text, and then far beyond it. */
     for (int times = 60000; times <= 600000; times *= 10) {

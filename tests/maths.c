@@ -5,14 +5,8 @@
 
 #include <mpfr.h>
 
-#define UNARY(name)                                                                                          \
-    {                                                                                                        \
-#name "(x)", mpfr_##name, NULL                                                                       \
-    }
-#define BINARY(name)                                                                                         \
-    {                                                                                                        \
-#name "(x, y)", NULL, mpfr_##name                                                                    \
-    }
+#define UNARY(name) {#name "(x)", mpfr_##name, nullptr}
+#define BINARY(name) {#name "(x, y)", nullptr, mpfr_##name}
 
 static const struct function {
     const char *call;

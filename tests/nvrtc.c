@@ -117,13 +117,13 @@ static void compile_for_another_gpu(void)
 }
 static void compile_for_no_gpu(void)
 {
-    GIVES(nvrtc_cubin(compiled("float y[]", "y = 1"), SKELETON_FLAT, 1, false, &(void *){NULL}),
+    GIVES(nvrtc_cubin(compiled("float y[]", "y = 1"), SKELETON_FLAT, 1, false, &(void *){nullptr}),
           CUDAOPS_ERROR_UNSUPPORTED, "NVRTC");
 }
 
 static bool is_cached(void (*compile)(void))
 {
-    return strstr(stderr_of(compile), "from the cache") != NULL;
+    return strstr(stderr_of(compile), "from the cache") != nullptr;
 }
 
 TEST(the_key_is_the_kernels_meaning_and_the_architecture, ON_NONE)
@@ -274,7 +274,7 @@ static void *run_with_many_scalars(void *unused)
     cudaops_kernel *kernel;
     OK(cudaops_compile("int a, int y[]", "y = 2 * a", &kernel));
     for (int a = 0, y; a < 100; a++)
-        HOLDS(cudaops_run(NULL, kernel, 1, CUDAOPS_ARGS(&a, &y)) == CUDAOPS_OK && y == 2 * a);
+        HOLDS(cudaops_run(nullptr, kernel, 1, CUDAOPS_ARGS(&a, &y)) == CUDAOPS_OK && y == 2 * a);
     cudaops_kernel_free(kernel);
     return unused;
 }
@@ -283,9 +283,9 @@ static void run_on_sixteen_threads(void)
 {
     pthread_t threads[16];
     for (size_t k = 0; k < COUNT_OF(threads); k++)
-        HOLDS(pthread_create(&threads[k], NULL, run_with_many_scalars, NULL) == 0);
+        HOLDS(pthread_create(&threads[k], nullptr, run_with_many_scalars, nullptr) == 0);
     for (size_t k = 0; k < COUNT_OF(threads); k++)
-        pthread_join(threads[k], NULL);
+        pthread_join(threads[k], nullptr);
 }
 
 TEST(many_threads_and_scalars_compile_once, ON_CUDA)
@@ -297,12 +297,11 @@ TEST(many_threads_and_scalars_compile_once, ON_CUDA)
     HOLDS(first && !strstr(first + 1, "compiled by NVRTC") && !strstr(log, "from the cache"));
 }
 
-static cudaops_status run_a_new_kernel(cudaops_context *stream, size_t index, void *unused)
+static cudaops_status run_a_new_kernel(cudaops_context *stream, size_t index, void *)
 {
     cudaops_kernel *kernel;
     char body[32];
     int y = 1;
-    (void)unused;
     (void)snprintf(body, sizeof body, "y += %zu", index);
     OK(cudaops_compile("int y[]", body, &kernel));
     OK(cudaops_run(stream, kernel, 1, CUDAOPS_ARGS(&y)));
@@ -314,7 +313,7 @@ static cudaops_status run_a_new_kernel(cudaops_context *stream, size_t index, vo
 
 static void run_the_first_kernel(void)
 {
-    OK(run_a_new_kernel(NULL, 0, NULL));
+    OK(run_a_new_kernel(nullptr, 0, nullptr));
 }
 
 TEST(freed_kernels_leave_the_gpu_and_held_ones_stay, ON_CUDA)
@@ -326,7 +325,7 @@ TEST(freed_kernels_leave_the_gpu_and_held_ones_stay, ON_CUDA)
     int y = 1;
     OK(cudaops_run(ctx, held, 1, CUDAOPS_ARGS(&y)));
     HOLDS(strstr(stderr_of(run_the_first_kernel), "compiled by NVRTC"));
-    OK(cudaops_fanout(ctx, 300, 16, run_a_new_kernel, NULL));
+    OK(cudaops_fanout(ctx, 300, 16, run_a_new_kernel, nullptr));
     HOLDS(strstr(stderr_of(run_the_first_kernel), "from the cache"));
     OK(cudaops_run(ctx, held, 1, CUDAOPS_ARGS(&y)));
     HOLDS(y == 9);
@@ -336,11 +335,11 @@ TEST(without_nvrtc_builtins_run_and_kernels_say_what_to_install, ON_CUDA)
 {
     setenv("CUDAOPS_NVRTC", "/no/such/libnvrtc.so", 1);
     const cudaops_kernel *kernel = compiled("float y[]", "y = exp(y)");
-    float y = 0, *resident = ON_DEVICE(float, 1, NULL);
+    float y = 0, *resident = ON_DEVICE(float, 1, nullptr);
     GIVES(cudaops_run(ctx, kernel, 1, CUDAOPS_ARGS(&y)), CUDAOPS_ERROR_UNSUPPORTED, "install libnvrtc");
-    GIVES(cudaops_run(NULL, kernel, 1, CUDAOPS_ARGS(resident)), CUDAOPS_ERROR_UNSUPPORTED,
+    GIVES(cudaops_run(nullptr, kernel, 1, CUDAOPS_ARGS(resident)), CUDAOPS_ERROR_UNSUPPORTED,
           "install libnvrtc");
-    OK(cudaops_run(NULL, kernel, 1, CUDAOPS_ARGS(&y)));
+    OK(cudaops_run(nullptr, kernel, 1, CUDAOPS_ARGS(&y)));
     OK(cudaops_add(ctx, 1, &y, resident, &y));
     HOLDS(y == 1);
 }

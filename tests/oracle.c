@@ -31,14 +31,15 @@ static void *build_oracles(const struct random_kernel kernels[], size_t count)
 {
     char path[] = "./oracle-XXXXXX";
     HOLDS(close(mkstemp(path)) == 0 && setenv("ORACLE", path, 1) == 0);
-    FILE *compiler = popen("${CC:-cc} -w -O0 -frounding-math -ffp-contract=off -shared -fPIC "
+    // NOLINTNEXTLINE(bugprone-command-processor): CC may have options
+    FILE *compiler = popen("${CC:-cc} -std=gnu23 -w -O0 -frounding-math -ffp-contract=off -shared -fPIC "
                            "-I\"${srcdir:-.}/tests\" -x c - -o \"$ORACLE\" -lm",
-                           "w"); // NOLINT(cert-env33-c)
+                           "w");
     HOLDS(compiler);
     fputs("#include \"oracle_prelude.h\"\n", compiler);
     for (size_t k = 0; k < count; k++)
         write_oracle(compiler, k, &kernels[k]);
-    void *library = pclose(compiler) == 0 ? dlopen(path, RTLD_NOW) : NULL;
+    void *library = pclose(compiler) == 0 ? dlopen(path, RTLD_NOW) : nullptr;
     unlink(path);
     EXPECT(library, "the C compiler could not build the oracles");
     return library;
@@ -77,12 +78,12 @@ static void draw_element(uint64_t *state, cudaops_type type, char *array, size_t
 /* Keeps drawing elements. The defined ones pile up, and a few of the others are tried behind them. */
 static void check_kernel(uint64_t state, const struct random_kernel *text, oracle *defined, size_t totals[2])
 {
-    static _Alignas(8) char storage[2][KERNEL_ARRAYS][N * 8];
+    static alignas(8) char storage[2][KERNEL_ARRAYS][N * 8];
     const cudaops_kernel *kernel = compiled(text->parameters, text->body);
     const cudaops_parameter *parameters;
     char *expected[KERNEL_ARRAYS];
     cudaops_arg args[KERNEL_ARRAYS];
-    OK(cudaops_kernel_parameters(kernel, &(size_t){0}, &parameters));
+    OK(cudaops_kernel_parameters(kernel, &(size_t){}, &parameters));
     memset(storage, 0, sizeof storage);
     for (int v = 0; v < KERNEL_ARRAYS; v++) {
         expected[v] = storage[0][v];
@@ -117,7 +118,7 @@ TEST(random_kernels_match_the_c_compiler, ON_EACH_ISA)
 #ifndef __SIZEOF_INT128__
     skip("the oracle needs 128-bit integers");
 #endif
-    size_t count = (on_gpu() ? 60 : 250) * (size_t)test_effort(), totals[2] = {0};
+    size_t count = (on_gpu() ? 60 : 250) * (size_t)test_effort(), totals[2] = {};
     const char *isa = getenv("CUDAOPS_ISA");
     uint64_t first = on_gpu() ? 0 : 1000000 * (1 + (isa ? strlen(isa) : 0));
     struct random_kernel *kernels = ON_HOST(struct random_kernel, count);

@@ -1,14 +1,13 @@
 /* What the C that tests/oracle.c writes begins with. The C compiler picks every type. Each macro sets `fault`
  * where its operation would be undefined in that type, which it finds by doing the same in 128 bits. */
-#include <stdbool.h>
 #include <stdint.h>
 #include <tgmath.h>
 
 static bool fault;
 
-#define IS_REAL(x) _Generic((x), float : 1, double : 1, default : 0)
-#define IS_SIGNED(x) (!IS_REAL(x) && (__typeof__(x))-1 < 0)
-#define MISFITS(wide, x) (IS_SIGNED(x) && (__int128)(__typeof__(x))(wide) != (wide))
+#define IS_REAL(x) _Generic((x), float: 1, double: 1, default: 0)
+#define IS_SIGNED(x) (!IS_REAL(x) && (typeof(x))-1 < 0)
+#define MISFITS(wide, x) (IS_SIGNED(x) && (__int128)(typeof(x))(wide) != (wide))
 
 /* clang-format off */
 /* Evaluates each operand once, under a name that no nested use shadows. `how` sees them as x and y, and r is a zero
@@ -21,8 +20,8 @@ static bool fault;
         __auto_type right##number = +(b); \
         __auto_type x = left##number; \
         __auto_type y = right##number; \
-        __typeof__(x op y) r = 0; \
-        (__typeof__(r))(how); \
+        typeof(x op y) r = 0; \
+        (typeof(r))(how); \
     })
 
 #define PLAIN(a, op, b) ((a) op (b))
@@ -53,7 +52,7 @@ static double ordered(double x, double y, bool least)
 {
     return x == y ? (signbit(x) == least ? x : y) : least ? (fmin)(x, y) : (fmax)(x, y);
 }
-#define fmin(a, b) ((__typeof__(fmod(a, b)))ordered(a, b, true))
-#define fmax(a, b) ((__typeof__(fmod(a, b)))ordered(a, b, false))
+#define fmin(a, b) ((typeof(fmod(a, b)))ordered(a, b, true))
+#define fmax(a, b) ((typeof(fmod(a, b)))ordered(a, b, false))
 #define abs(a) ABS(a)
 /* clang-format on */

@@ -79,7 +79,7 @@ static void check_sum(cudaops_context *context, const double *x)
 
 static double *ones(int kind)
 {
-    double *x = memory_of(kind, N * sizeof *x, NULL);
+    double *x = memory_of(kind, N * sizeof *x, nullptr);
     OK(cudaops_fill(ctx, N, 1.0, x));
     return x;
 }
@@ -88,13 +88,13 @@ TEST(signals_stay_the_programs, ON_CPU)
 {
     sigset_t blocked, after;
     check_sum(ctx, ones(MEMORY_MALLOC));
-    HOLDS(pthread_sigmask(SIG_SETMASK, NULL, &after) == 0 && !sigismember(&after, SIGUSR1));
+    HOLDS(pthread_sigmask(SIG_SETMASK, nullptr, &after) == 0 && !sigismember(&after, SIGUSR1));
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGUSR1);
-    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     kill(getpid(), SIGUSR1); /* a worker that took it would end the process */
     usleep(10000);
-    HOLDS(sigtimedwait(&blocked, NULL, &(struct timespec){0}) == SIGUSR1);
+    HOLDS(sigtimedwait(&blocked, nullptr, &(struct timespec){}) == SIGUSR1);
 }
 
 static double *inherited, *inherited_on_device;
@@ -103,8 +103,8 @@ static bool parent_had_gpu;
 static void compute_in_child(void)
 {
     double total;
-    check_sum(NULL, inherited);
-    check_sum(NULL, memory_of(MEMORY_MALLOC, N * sizeof total, inherited));
+    check_sum(nullptr, inherited);
+    check_sum(nullptr, memory_of(MEMORY_MALLOC, N * sizeof total, inherited));
     if (parent_had_gpu)
         GIVES(cudaops_sum(ctx, N, inherited_on_device, &total), CUDAOPS_ERROR_NO_DEVICE, "forked");
     else
@@ -143,9 +143,9 @@ static void exit_with_live_contexts(void)
 {
     static cudaops_context *never_closed;
     atexit(clean_up_at_exit); /* before CUDA's own handlers, so it runs after them */
-    OK(cudaops_stream_acquire(NULL, &left_open));
-    OK(cudaops_stream_acquire(NULL, &never_closed));
-    left_allocated = cudaops_alloc(NULL, CUDAOPS_MEMORY_DEVICE, N, sizeof(double));
+    OK(cudaops_stream_acquire(nullptr, &left_open));
+    OK(cudaops_stream_acquire(nullptr, &never_closed));
+    left_allocated = cudaops_alloc(nullptr, CUDAOPS_MEMORY_DEVICE, N, sizeof(double));
     OK(cudaops_fill(never_closed, N, 1.0, left_allocated));
     check_sum(never_closed, left_allocated);
     OK(cudaops_fill(left_open, N, 2.0, left_allocated));

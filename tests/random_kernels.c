@@ -22,7 +22,7 @@ struct generator {
 
 #define PICK(array) (array)[random_below(&g->state, COUNT_OF(array))]
 
-__attribute__((format(printf, 1, 2))) static char *print(const char *format, ...)
+[[gnu::format(printf, 1, 2)]] static char *print(const char *format, ...)
 {
     char *text;
     va_list arguments;
@@ -67,7 +67,7 @@ static struct expression leaf(struct generator *g)
     if (random_below(&g->state, 3))
         return variable(g, g->variables);
     const char *constant = PICK(constants);
-    return (struct expression){constant, constant, PRIMARY, strpbrk(constant, ".e") != NULL};
+    return (struct expression){constant, constant, PRIMARY, strpbrk(constant, ".e") != nullptr};
 }
 
 static struct expression expression(struct generator *g, int depth);
@@ -94,7 +94,7 @@ static struct expression binary(struct generator *g, int depth)
         {"*", "RING", 10, ANY_TO_SAME},   {"/", "DIVIDE", 10, ANY_TO_SAME}, {"/", "DIVIDE", 10, ANY_TO_SAME},
         {"%", "DIVIDE", 10, INTEGERS},
     };
-    __typeof__(*operators) chosen = PICK(operators);
+    typeof(*operators) chosen = PICK(operators);
     struct expression a = chosen.kind == INTEGERS ? integer(g, depth) : expression(g, depth);
     struct expression b = chosen.kind == INTEGERS ? integer(g, depth) : expression(g, depth);
     return (struct expression){
@@ -113,7 +113,7 @@ static struct expression call(struct generator *g, int depth)
                      {"trunc", 1}, {"round", 1},    {"rint", 1},    {"isnan", 1},
                      {"isinf", 1}, {"isfinite", 1}, {"signbit", 1}, {"copysign", 2},
                      {"fmod", 2},  {"fmin", 2},     {"fmax", 2},    {"fma", 3}};
-    __typeof__(*functions) chosen = PICK(functions);
+    typeof(*functions) chosen = PICK(functions);
     const char *text = chosen.name, *checked = chosen.name;
     for (int k = 0; k < chosen.count; k++) {
         struct expression e = strstr(chosen.name, "sign") && k == chosen.count - 1

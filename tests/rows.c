@@ -9,23 +9,23 @@ enum { MAX_PARAMETERS = 12, POISON = 0x5a, GUARD = 64 };
 static const struct subject {
     const char *parameters, *body; /* or a built-in's name alone */
 } subjects[] = {
-    {"sum_f32", NULL},
-    {"sum_f64", NULL},
-    {"sum_i32", NULL},
-    {"sum_i64", NULL},
-    {"dot_f32", NULL},
-    {"dot_f64", NULL},
-    {"sum_cubes_i32", NULL},
-    {"summarize_f32", NULL},
-    {"summarize_f64", NULL},
-    {"min_f64", NULL},
-    {"max_i32", NULL},
-    {"argmin_f32", NULL},
-    {"argmax_i64", NULL},
-    {"accumulate_f64", NULL},
-    {"axpy_f32", NULL},
-    {"iota_f64", NULL},
-    {"add_i32", NULL},
+    {"sum_f32", nullptr},
+    {"sum_f64", nullptr},
+    {"sum_i32", nullptr},
+    {"sum_i64", nullptr},
+    {"dot_f32", nullptr},
+    {"dot_f64", nullptr},
+    {"sum_cubes_i32", nullptr},
+    {"summarize_f32", nullptr},
+    {"summarize_f64", nullptr},
+    {"min_f64", nullptr},
+    {"max_i32", nullptr},
+    {"argmin_f32", nullptr},
+    {"argmax_i64", nullptr},
+    {"accumulate_f64", nullptr},
+    {"axpy_f32", nullptr},
+    {"iota_f64", nullptr},
+    {"add_i32", nullptr},
     {"float a, float y[], const double w[], float *mean, float *variance, double *dot, int *place, double "
      "*most",
      "y = a * y + i; mean = mean(y, !isnan(y)); variance = variance(w, y > 0); dot = dot(y, w); place = "
@@ -143,7 +143,7 @@ static cudaops_status run_as_batch(uint64_t *state, const struct scene *scene)
 static cudaops_status run_as_segments(uint64_t *state, const struct scene *scene, bool equal, int memory)
 {
     cudaops_arg args[MAX_PARAMETERS],
-        offsets = {NULL, (cudaops_type)(CUDAOPS_TYPE_I32 + random_below(state, 4)), 0, 0};
+        offsets = {nullptr, (cudaops_type)(CUDAOPS_TYPE_I32 + random_below(state, 4)), 0, 0};
     for (size_t p = 0; p < scene->count; p++)
         args[p] = arg_at(scene, p, scene->columns[p].tested, 0);
     uint64_t *wide = ON_HOST(uint64_t, scene->rows + 1);
@@ -254,5 +254,5 @@ TEST(every_builtin_has_segments, ON_FAST)
     for (size_t index = 0; cudaops_builtin_name(index); index++)
         if (strncmp(cudaops_builtin_name(index), "sin_", 4) != 0 ||
             !on_gpu()) /* the flat calls are the CPU's */
-            check_one_shape(&(struct subject){cudaops_builtin_name(index), NULL}, index, false);
+            check_one_shape(&(struct subject){cudaops_builtin_name(index), nullptr}, index, false);
 }

@@ -23,15 +23,15 @@ TEST(short_rows_that_are_hard_to_round, ON_FAST)
                                                   top - steps[random_below(&state, COUNT_OF(steps))])
                                           : ldexp(0.1 + (double)random_below(&state, 2) * 0x1p-56, top);
     }
-    OK(cudaops_run_segments(ctx, kernel, rows * length, rows, CUDAOPS_ARG(NULL),
+    OK(cudaops_run_segments(ctx, kernel, rows * length, rows, CUDAOPS_ARG(nullptr),
                             CUDAOPS_ARGS(x, CUDAOPS_STRIDED(wide, 24), CUDAOPS_STRIDED(wide + 1, 24),
                                          CUDAOPS_STRIDED(wide + 2, 24), CUDAOPS_STRIDED(narrow, 12),
                                          CUDAOPS_STRIDED(narrow + 1, 12), CUDAOPS_STRIDED(narrow + 2, 12))));
     double *sums = ON_HOST(double, rows);
-    OK(cudaops_run_segments(ctx, builtin("sum_f64"), rows * length, rows, CUDAOPS_ARG(NULL),
+    OK(cudaops_run_segments(ctx, builtin("sum_f64"), rows * length, rows, CUDAOPS_ARG(nullptr),
                             CUDAOPS_ARGS(x, sums)));
     for (size_t row = 0; row < rows; row++) {
-        OK(cudaops_run(NULL, kernel, length,
+        OK(cudaops_run(nullptr, kernel, length,
                        CUDAOPS_ARGS(x + row * length, expected, expected + 1, expected + 2, narrow_expected,
                                     narrow_expected + 1, narrow_expected + 2)));
         SAME(sums[row], expected[0]);
@@ -60,12 +60,13 @@ TEST(short_plain_sums_at_every_spread_of_exponents, ON_EACH_ISA)
                               : ldexp(2 - fabs(x[i]) / 64, top - (i % 29 ? 0 : spread));
             narrow[i] = (float)(x[i] = i % 701 ? x[i] : INFINITY);
         }
-        OK(cudaops_run_segments(ctx, builtin("sum_f64"), N, rows, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, sums)));
-        OK(cudaops_run_segments(ctx, builtin("sum_f32"), N, rows, CUDAOPS_ARG(NULL),
+        OK(cudaops_run_segments(ctx, builtin("sum_f64"), N, rows, CUDAOPS_ARG(nullptr),
+                                CUDAOPS_ARGS(x, sums)));
+        OK(cudaops_run_segments(ctx, builtin("sum_f32"), N, rows, CUDAOPS_ARG(nullptr),
                                 CUDAOPS_ARGS(narrow, narrow_sums)));
         for (size_t row = 0; row < rows; row++) {
-            OK(cudaops_sum(NULL, length, x + row * length, &expected));
-            OK(cudaops_sum(NULL, length, narrow + row * length, &narrow_expected));
+            OK(cudaops_sum(nullptr, length, x + row * length, &expected));
+            OK(cudaops_sum(nullptr, length, narrow + row * length, &narrow_expected));
             SAME(sums[row], expected);
             SAME(narrow_sums[row], narrow_expected);
         }
@@ -82,18 +83,18 @@ TEST(empty_segments_and_more_rows_than_a_grid_has, ON_ALL)
                             CUDAOPS_ARGS(x, least)));
     HOLDS(sums[0] == 0 && sums[1] == 11 && sums[2] == 0 && isnan(least[0]) && least[1] == 5 &&
           isnan(least[2]));
-    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 3, CUDAOPS_ARG(NULL),
-                            CUDAOPS_ARGS((float *)NULL, sums)));
+    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 3, CUDAOPS_ARG(nullptr),
+                            CUDAOPS_ARGS((float *)nullptr, sums)));
     HOLDS(sums[1] == 0);
-    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 0, CUDAOPS_ARG(NULL),
-                            CUDAOPS_ARGS((float *)NULL, (float *)NULL)));
-    OK(cudaops_run_batch(ctx, builtin("sum_f32"), 0, NULL, 2, NULL));
+    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 0, 0, CUDAOPS_ARG(nullptr),
+                            CUDAOPS_ARGS((float *)nullptr, (float *)nullptr)));
+    OK(cudaops_run_batch(ctx, builtin("sum_f32"), 0, nullptr, 2, nullptr));
 
     size_t rows = strcmp(device, "reference") == 0 ? 600 : 600000;
     float *pairs = ON_HOST(float, 2 * rows), *totals = ON_HOST(float, rows);
     for (size_t i = 0; i < 2 * rows; i++)
         pairs[i] = (float)(2 + i % 2);
-    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 2 * rows, rows, CUDAOPS_ARG(NULL),
+    OK(cudaops_run_segments(ctx, builtin("sum_f32"), 2 * rows, rows, CUDAOPS_ARG(nullptr),
                             CUDAOPS_ARGS(ON_DEVICE(float, 2 * rows, pairs), totals)));
     for (size_t row = 0; row < rows; row++)
         HOLDS(totals[row] == 5);
@@ -108,7 +109,7 @@ TEST(bad_offsets_are_refused_in_any_memory, ON_ALL)
     const int64_t good[] = {0, 50000, 50000, N};
     const cudaops_kernel *sum = builtin("sum_f32");
     cudaops_context *stream = new_stream();
-    float *x = ON_DEVICE(float, N, NULL), *out = ON_DEVICE(float, 3, NULL), found[3];
+    float *x = ON_DEVICE(float, N, nullptr), *out = ON_DEVICE(float, 3, nullptr), found[3];
     OK(cudaops_fill(ctx, N, 1.0F, x));
     for (int kind = 0; kind < MEMORY_KINDS; kind++) {
         OK(cudaops_fill(ctx, 3, -1.0F, out));
@@ -142,8 +143,8 @@ TEST(one_bad_offset_among_many_leaves_everything_unwritten, ON_FAST)
     uint64_t state = 9;
     for (size_t s = 0; s < COUNT_OF(shapes); s++) {
         const size_t rows = shapes[s].rows, n = rows * shapes[s].length;
-        float *x = ON_DEVICE(float, n, NULL), *out = ON_DEVICE(float, rows, NULL), total;
-        int64_t *offsets = ON_DEVICE(int64_t, rows + 1, NULL);
+        float *x = ON_DEVICE(float, n, nullptr), *out = ON_DEVICE(float, rows, nullptr), total;
+        int64_t *offsets = ON_DEVICE(int64_t, rows + 1, nullptr);
         const int64_t bad[] = {-1, (int64_t)n + 1, INT64_MAX, 0};
         OK(cudaops_fill(ctx, n, 1.0F, x));
         for (size_t k = 0; k <= COUNT_OF(bad); k++) {
@@ -164,21 +165,21 @@ TEST(bad_batches_and_segments_name_the_cause, ON_ALL)
 {
     const cudaops_kernel *sum = builtin("sum_i64");
     int64_t x[4] = {1, 2, 3, 4}, out[4] = {0, 2, 4};
-    const cudaops_arg tasks[] = {CUDAOPS_ARG(x), CUDAOPS_ARG(out), CUDAOPS_ARG((int64_t *)NULL),
+    const cudaops_arg tasks[] = {CUDAOPS_ARG(x), CUDAOPS_ARG(out), CUDAOPS_ARG((int64_t *)nullptr),
                                  CUDAOPS_ARG(out + 1)};
-    INVALID(cudaops_run_segments(ctx, sum, 4, 3, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, out)), "equal rows");
+    INVALID(cudaops_run_segments(ctx, sum, 4, 3, CUDAOPS_ARG(nullptr), CUDAOPS_ARGS(x, out)), "equal rows");
     INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG((void *)out), CUDAOPS_ARGS(x, out + 3)),
             "32 or 64-bit");
     INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG(out), CUDAOPS_ARGS(x, out + 2)),
             "out overlaps offsets");
-    INVALID(cudaops_run_segments(ctx, sum, 4, 4, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, x)), "out overlaps x");
-    INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG(NULL), 2, NULL), "args");
+    INVALID(cudaops_run_segments(ctx, sum, 4, 4, CUDAOPS_ARG(nullptr), CUDAOPS_ARGS(x, x)), "out overlaps x");
+    INVALID(cudaops_run_segments(ctx, sum, 4, 2, CUDAOPS_ARG(nullptr), 2, nullptr), "args");
     INVALID(cudaops_run_batch(ctx, sum, 2, (const size_t[]){4, 1}, 2, tasks), "task 1: x is NULL");
-    INVALID(cudaops_run_batch(ctx, sum, 2, NULL, 2, tasks), "n is NULL");
+    INVALID(cudaops_run_batch(ctx, sum, 2, nullptr, 2, tasks), "n is NULL");
     INVALID(cudaops_run_batch(ctx, sum, SIZE_MAX, (const size_t[]){4}, 2, tasks), "limit");
     if (SIZE_MAX > UINT32_MAX) {
         INVALID(cudaops_run_batch(ctx, sum, 2, (const size_t[]){4, SIZE_MAX}, 2, tasks), "limit");
-        INVALID(cudaops_run_segments(ctx, sum, 0, SIZE_MAX, CUDAOPS_ARG(NULL), CUDAOPS_ARGS(x, out)),
+        INVALID(cudaops_run_segments(ctx, sum, 0, SIZE_MAX, CUDAOPS_ARG(nullptr), CUDAOPS_ARGS(x, out)),
                 "limit");
     }
     INVALID(

@@ -14,7 +14,7 @@ TEST(a_branch_that_is_not_taken_cannot_fault, ON_FAST)
 {
     const int a[] = {6, 7, INT32_MIN}, b[] = {3, 0, -1};
     const char *parameters = "const int a[], const int b[], int y[], int *s";
-    int y[3] = {0}, total;
+    int y[3] = {}, total;
     OK(run_both_ways(compiled(parameters, "y = (b > 0 ? a / b : 9) + (b > 0 && a % b == 0) + (b <= 0 || a << "
                                           "b > 99); s = sum(a / b, b > 0)"),
                      3, CUDAOPS_ARGS(a, b, y, &total)));
@@ -85,9 +85,9 @@ TEST(conditional_reductions_match_mpfr, ON_EACH_ISA)
         HOLDS(argmax == best);
     }
     memset(keep, 0, N);
-    GIVES(run_both_ways(kernel, N,
-                        CUDAOPS_ARGS(x, w, keep, &sum, &dot, &mean, &variance, &min, &(uint16_t){0})),
-          CUDAOPS_ERROR_EMPTY, "condition");
+    GIVES(
+        run_both_ways(kernel, N, CUDAOPS_ARGS(x, w, keep, &sum, &dot, &mean, &variance, &min, &(uint16_t){})),
+        CUDAOPS_ERROR_EMPTY, "condition");
     HOLDS(sum == 0 && isnan(mean) && isnan(variance) && isnan(min));
 }
 
@@ -101,7 +101,7 @@ TEST(integer_reductions_of_every_width, ON_EACH_ISA)
     int64_t mixed, cancelled;
     uint64_t most;
     int8_t least, total;
-    cudaops_accumulator acc = {{0}};
+    cudaops_accumulator acc = {};
     OK(run_both_ways(
         compiled("const uint64_t big[], const int64_t s[], const uint32_t u[], const int8_t small[], double "
                  "*mean, double *variance, double *squares, int64_t *mixed, int64_t *cancelled, uint64_t "
@@ -145,7 +145,7 @@ TEST(a_map_of_the_index_is_refused_if_any_element_overflows, ON_EACH_ISA)
         for (int round = 0; round < 200; round++) {
             const int64_t n = 1 + (int64_t)random_below(&state, round % 2 ? 40 : LONGEST),
                           b = (int64_t)random_below(&state, 2001) - 1000, spacing = 1 + round % 3;
-            int64_t a = 0, plain[LONGEST] = {0}, least = INT64_MAX, most = INT64_MIN;
+            int64_t a = 0, plain[LONGEST] = {}, least = INT64_MAX, most = INT64_MIN;
             for (int64_t i = 0; i < n; i++) {
                 plain[i] = (int64_t[]){INDEX_TERMS(TERM_VALUE)}[k];
                 least = plain[i] < least ? plain[i] : least;
@@ -153,7 +153,7 @@ TEST(a_map_of_the_index_is_refused_if_any_element_overflows, ON_EACH_ISA)
             }
             const bool fits = random_below(&state, 2);
             a = random_below(&state, 2) ? INT32_MAX - most + !fits : INT32_MIN - least - !fits;
-            int32_t out[3 * LONGEST] = {0};
+            int32_t out[3 * LONGEST] = {};
             GIVES(cudaops_run(ctx, kernel, (size_t)n,
                               CUDAOPS_ARGS(&a, &b, &n, CUDAOPS_STRIDED(out, spacing * sizeof *out))),
                   fits ? CUDAOPS_OK : CUDAOPS_ERROR_ARITHMETIC, "");

@@ -73,7 +73,7 @@ static void rows(const struct round *round)
     const size_t length = round->n / ROWS, lengths[] = {length, round->n};
     const cudaops_arg args[] = {CUDAOPS_ARG(round->x), CUDAOPS_ARG(round->results + 1), CUDAOPS_ARG(round->x),
                                 CUDAOPS_ARG(round->results)};
-    OK(cudaops_run_segments(round->on, builtin("sum_f64"), length * ROWS, ROWS, CUDAOPS_ARG(NULL),
+    OK(cudaops_run_segments(round->on, builtin("sum_f64"), length * ROWS, ROWS, CUDAOPS_ARG(nullptr),
                             CUDAOPS_ARGS(round->x, round->results)));
     OK(cudaops_run_batch(round->on, builtin("sum_f64"), 2, lengths, 2, args));
     SAME(result_of(round, ROWS - 1), sum_of(round, (ROWS - 1) * length, length));
@@ -97,10 +97,11 @@ static void mistakes(const struct round *round)
     cudaops_timer *timer;
     OK(cudaops_timer_start(round->on, &timer));
     INVALID(cudaops_add(round->on, round->n - 1, round->x, round->x, round->x + 1), "overlaps");
-    GIVES(cudaops_sum(round->on, 2, ((const int64_t[]){INT64_MAX, 1}), &(int64_t){0}),
+    GIVES(cudaops_sum(round->on, 2, ((const int64_t[]){INT64_MAX, 1}), &(int64_t){}),
           CUDAOPS_ERROR_ARITHMETIC, "overflow");
-    GIVES(cudaops_compile("float x[]", "x = y", &(cudaops_kernel *){NULL}), CUDAOPS_ERROR_COMPILE, "unknown");
-    OK(cudaops_timer_stop(timer, NULL));
+    GIVES(cudaops_compile("float x[]", "x = y", &(cudaops_kernel *){nullptr}), CUDAOPS_ERROR_COMPILE,
+          "unknown");
+    OK(cudaops_timer_stop(timer, nullptr));
 }
 
 static void run_round(uint64_t *state, double *const lasting[])
@@ -108,7 +109,7 @@ static void run_round(uint64_t *state, double *const lasting[])
     static void (*const kinds[])(const struct round *) = {builtins, a_new_kernel, rows, fan_out, mistakes};
     const size_t memory = random_below(state, MEMORY_KINDS);
     struct round round = {ctx, ROWS + random_below(state, LONGEST >> random_below(state, 10)),
-                          (double)(1 + random_below(state, 1000)), lasting[memory], NULL};
+                          (double)(1 + random_below(state, 1000)), lasting[memory], nullptr};
     if (random_below(state, 2))
         OK(cudaops_stream_acquire(ctx, &round.on));
     HOLDS(round.results = cudaops_alloc(round.on, CUDAOPS_MEMORY_DEVICE, ROWS, sizeof(double)));
@@ -130,7 +131,7 @@ static void *work(void *data)
     while (++worker->rounds % 16 || seconds_now() < worker->deadline);
     for (int memory = 0; memory < MEMORY_KINDS; memory++)
         memory_free(ctx, memory, lasting[memory]);
-    return NULL;
+    return nullptr;
 }
 
 /* In KiB. Pinned memory is resident, but not the heap's. */
@@ -145,7 +146,7 @@ static struct usage usage_now(void)
     FILE *file = fopen("/proc/self/statm", "r");
     HOLDS(file && fgets(line, sizeof line, file) && fclose(file) == 0);
     struct usage usage = {(long)((mallinfo2().uordblks + mallinfo2().hblkhd) >> 10),
-                          strtol(strchr(line, ' '), NULL, 10) * (sysconf(_SC_PAGESIZE) >> 10), 0};
+                          strtol(strchr(line, ' '), nullptr, 10) * (sysconf(_SC_PAGESIZE) >> 10), 0};
 #ifdef WITH_CUDA_RUNTIME
     size_t available = 0, total = 0;
     if (strcmp(device, "cuda") == 0)
@@ -158,18 +159,18 @@ static struct usage usage_now(void)
 TEST(thirty_two_threads_of_mixed_calls, ON_FAST)
 {
     const char *asked = getenv("CUDAOPS_TEST_SOAK");
-    const double seconds = asked ? (double)strtol(asked, NULL, 10) : 3;
-    struct worker workers[THREADS] = {0};
-    struct usage halfway = {0}, last = {0};
+    const double seconds = asked ? (double)strtol(asked, nullptr, 10) : 3;
+    struct worker workers[THREADS] = {};
+    [[maybe_unused]] struct usage halfway = {}, last = {};
     for (int phase = 1; phase <= PHASES; phase++) {
         unsigned long rounds = 0;
         for (int t = 0; t < THREADS; t++) {
             workers[t].state = (uint64_t)phase * THREADS + (uint64_t)t;
             workers[t].deadline = seconds_now() + seconds / PHASES;
-            HOLDS(pthread_create(&workers[t].thread, NULL, work, &workers[t]) == 0);
+            HOLDS(pthread_create(&workers[t].thread, nullptr, work, &workers[t]) == 0);
         }
         for (int t = 0; t < THREADS; t++) {
-            HOLDS(pthread_join(workers[t].thread, NULL) == 0);
+            HOLDS(pthread_join(workers[t].thread, nullptr) == 0);
             rounds += workers[t].rounds;
         }
         last = usage_now();
@@ -181,7 +182,5 @@ TEST(thirty_two_threads_of_mixed_calls, ON_FAST)
     /* The pool of slots follows the most that were ever busy at once, which may still rise by a few. */
     HOLDS(last.heap - halfway.heap < (on_gpu() ? 4096 : 512));
     HOLDS(last.resident - halfway.resident < 64 << 10 && last.device - halfway.device < 128 << 10);
-#else
-    (void)halfway;
 #endif
 }

@@ -10,8 +10,8 @@ TEST(queued_calls_pass_scalars_and_results_in_order, ON_ALL)
     enum { N = 100000 };
     cudaops_context *stream = new_stream();
     int64_t *x = cudaops_alloc(stream, CUDAOPS_MEMORY_DEVICE, N, sizeof *x),
-            *factor = ON_DEVICE(int64_t, 1, NULL);
-    int64_t *totals = memory_of(CUDAOPS_MEMORY_PINNED, 2 * sizeof *totals, NULL), on_stack = 1;
+            *factor = ON_DEVICE(int64_t, 1, nullptr);
+    int64_t *totals = memory_of(CUDAOPS_MEMORY_PINNED, 2 * sizeof *totals, nullptr), on_stack = 1;
     OK(cudaops_run(stream, builtin("fill_i64"), N, CUDAOPS_ARGS(&on_stack, x)));
     on_stack = 99; /* it was copied */
     OK(cudaops_sum(stream, N, x, factor));
@@ -29,8 +29,8 @@ TEST(queued_calls_pass_scalars_and_results_in_order, ON_ALL)
 TEST(wait_gives_the_first_queued_fault_once, ON_ALL)
 {
     cudaops_context *stream = new_stream(), *other;
-    int32_t *x = ON_DEVICE(int32_t, 2, ((const int32_t[]){INT32_MAX, 1})), *out = ON_DEVICE(int32_t, 2, NULL),
-            least;
+    int32_t *x = ON_DEVICE(int32_t, 2, ((const int32_t[]){INT32_MAX, 1})),
+            *out = ON_DEVICE(int32_t, 2, nullptr), least;
     OK(cudaops_add(stream, 2, x, x, out));
     OK(cudaops_min(stream, 0, x, out));
     OK(cudaops_min(stream, 2, x, &least)); /* a blocking call has its own status */
@@ -62,14 +62,14 @@ TEST(the_pool_grows_and_reuses, ON_FAST)
         for (int s = STREAMS - 1; s >= 0; s--)
             OK(cudaops_close(streams[s]));
     }
-    INVALID(cudaops_stream_acquire(ctx, NULL), "out");
+    INVALID(cudaops_stream_acquire(ctx, nullptr), "out");
 }
 
 TEST(the_cpu_wraps_no_cuda_stream, ON_CPU)
 {
     cudaops_context *stream;
     GIVES(cudaops_stream_wrap(ctx, &stream, &stream), CUDAOPS_ERROR_UNSUPPORTED, "CPU");
-    OK(cudaops_stream_wrap(ctx, NULL, &stream));
+    OK(cudaops_stream_wrap(ctx, nullptr, &stream));
     GIVES(cudaops_span_start(stream), CUDAOPS_ERROR_UNSUPPORTED, "CPU");
     OK(cudaops_close(stream));
 }
@@ -82,10 +82,10 @@ TEST(shapes_beyond_the_limits_are_refused, ON_ALL)
     INVALID(cudaops_set_launch(stream, CUDAOPS_STRATEGY_CHUNKED, 1U << 31, 1), "2147483647");
     INVALID(cudaops_set_launch(stream, (cudaops_strategy)42, 1, 1), "strategy");
     INVALID(cudaops_set_launch(ctx, CUDAOPS_STRATEGY_SERIAL, 1, 1), "cudaops_stream_acquire");
-    INVALID(cudaops_span_stop(stream, NULL), "seconds");
+    INVALID(cudaops_span_stop(stream, nullptr), "seconds");
 
     /* A strategy leaves alone the calls that it is not for. */
-    double *x = ON_DEVICE(double, 100, NULL), total, most;
+    double *x = ON_DEVICE(double, 100, nullptr), total, most;
     OK(cudaops_set_launch(stream, CUDAOPS_STRATEGY_WARP_SHUFFLE, 70000, 3));
     OK(cudaops_iota(stream, 100, 1.0, 1.0, x));
     OK(cudaops_max(stream, 100, x, &most));
@@ -97,7 +97,7 @@ TEST(timers_and_spans_cover_the_work, ON_FAST)
 {
     enum { N = 1 << 16 };
     cudaops_context *contexts[] = {ctx, new_stream()};
-    float *x = ON_DEVICE(float, N + 1, NULL);
+    float *x = ON_DEVICE(float, N + 1, nullptr);
     for (int c = 0; c < 2; c++) {
         cudaops_timer *timer;
         double seconds = -1, span = -1;
@@ -114,8 +114,8 @@ TEST(timers_and_spans_cover_the_work, ON_FAST)
         OK(cudaops_timer_stop(timer, &seconds));
         HOLDS(seconds > 0 && (spans ? span > 0 && span < seconds : seconds >= 0.002));
     }
-    INVALID(cudaops_timer_start(ctx, NULL), "out");
-    INVALID(cudaops_timer_stop(NULL, NULL), "timer");
+    INVALID(cudaops_timer_start(ctx, nullptr), "out");
+    INVALID(cudaops_timer_stop(nullptr, nullptr), "timer");
 }
 
 /* ---- Fan-out ---- */
@@ -134,14 +134,14 @@ TEST(fanout_finishes_every_task, ON_ALL)
 {
     const unsigned widths[] = {0, 1, 7};
     for (size_t w = 0; w < COUNT_OF(widths); w++) {
-        int64_t *totals = memory_of(CUDAOPS_MEMORY_PINNED, TASKS * sizeof *totals, NULL);
+        int64_t *totals = memory_of(CUDAOPS_MEMORY_PINNED, TASKS * sizeof *totals, nullptr);
         OK(cudaops_fanout(ctx, TASKS, widths[w], sum_to_index, totals));
         for (int64_t t = 0; t < TASKS; t++)
             HOLDS(totals[t] == t * (t + 1) / 2);
     }
-    OK(cudaops_fanout(ctx, 0, 4, sum_to_index, NULL));
-    INVALID(cudaops_fanout(ctx, 1, 1, NULL, NULL), "task");
-    INVALID(cudaops_fanout(ctx, SIZE_MAX, 1, sum_to_index, NULL), "limit");
+    OK(cudaops_fanout(ctx, 0, 4, sum_to_index, nullptr));
+    INVALID(cudaops_fanout(ctx, 1, 1, nullptr, nullptr), "task");
+    INVALID(cudaops_fanout(ctx, SIZE_MAX, 1, sum_to_index, nullptr), "limit");
 }
 
 static pthread_barrier_t barrier;
@@ -157,7 +157,7 @@ static cudaops_status meet_the_others(cudaops_context *stream, size_t index, voi
 TEST(fanout_has_the_threads_asked_for_and_a_stream_each, ON_FAST)
 {
     cudaops_context *streams[WIDTH];
-    pthread_barrier_init(&barrier, NULL, WIDTH);
+    pthread_barrier_init(&barrier, nullptr, WIDTH);
     for (int round = 0; round < 3; round++) {
         OK(cudaops_fanout(ctx, WIDTH, WIDTH, meet_the_others, streams));
         for (int a = 0; a < WIDTH; a++)
@@ -173,7 +173,7 @@ static cudaops_status fan_out_again(cudaops_context *stream, size_t index, void 
 
 TEST(fanout_nests, ON_FAST)
 {
-    int64_t *totals = memory_of(CUDAOPS_MEMORY_PINNED, TASKS * sizeof *totals, NULL);
+    int64_t *totals = memory_of(CUDAOPS_MEMORY_PINNED, TASKS * sizeof *totals, nullptr);
     OK(cudaops_fanout(ctx, TASKS / WIDTH, 4, fan_out_again, totals));
     for (int64_t t = 0; t < TASKS; t++)
         HOLDS(totals[t] == t % WIDTH * (t % WIDTH + 1) / 2);
@@ -192,8 +192,8 @@ static cudaops_status fail_some(cudaops_context *stream, size_t index, void *use
     if (index == plan->queued)
         return cudaops_add(stream, 1, plan->x, plan->x, plan->x + 1);
     if (index == plan->refused)
-        return cudaops_fill_i32(stream, 1, 0, NULL);
-    INVALID(cudaops_fill_i32(stream, 1, 0, NULL), ""); /* a failure that the task gets over */
+        return cudaops_fill_i32(stream, 1, 0, nullptr);
+    INVALID(cudaops_fill_i32(stream, 1, 0, nullptr), ""); /* a failure that the task gets over */
     return index == plan->silent ? CUDAOPS_ERROR_UNSUPPORTED : CUDAOPS_OK;
 }
 
@@ -227,7 +227,7 @@ static void *hammer(void *seed)
         HOLDS(total == step * (double)n * (double)(n + 1) / 2 && place == n - 1);
     }
     memory_free(ctx, kind, x);
-    return NULL;
+    return nullptr;
 }
 
 TEST(sixty_four_threads_share_a_context, ON_FAST | ON_AUTO)
@@ -238,17 +238,17 @@ TEST(sixty_four_threads_share_a_context, ON_FAST | ON_AUTO)
     shared_kernel = compiled("const double x[], double *total", "total = sum(fabs(x))");
     for (int t = 0; t < THREADS; t++) {
         seeds[t] = (uint64_t)t;
-        HOLDS(pthread_create(&threads[t], NULL, hammer, &seeds[t]) == 0);
+        HOLDS(pthread_create(&threads[t], nullptr, hammer, &seeds[t]) == 0);
     }
     for (int t = 0; t < THREADS; t++)
-        pthread_join(threads[t], NULL);
+        pthread_join(threads[t], nullptr);
 }
 
 /* A mailbox's tags have 16 bits. */
 TEST(old_results_never_pass_for_new_ones, ON_CUDA)
 {
     enum { N = 10000, TAGS = 65535 };
-    double *x = ON_DEVICE(double, N, NULL), total, least;
+    double *x = ON_DEVICE(double, N, nullptr), total, least;
     for (int round = 1; round <= 2; round++) {
         OK(cudaops_fill(ctx, N, round, x));
         OK(cudaops_sum(ctx, N, x, &total));
@@ -262,8 +262,8 @@ TEST(old_results_never_pass_for_new_ones, ON_CUDA)
 TEST(a_stream_frees_another_devices_memory_after_its_own_work, ON_FAST)
 {
     cudaops_context *cpu, *stream = new_stream();
-    float *total = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *total, NULL),
-          *x = ON_DEVICE(float, 1 << 20, NULL);
+    float *total = memory_of(CUDAOPS_MEMORY_PINNED, sizeof *total, nullptr),
+          *x = ON_DEVICE(float, 1 << 20, nullptr);
     OK(cudaops_open("cpu", &cpu));
     void *other = cudaops_alloc(cpu, CUDAOPS_MEMORY_DEVICE, 1, 1);
     OK(cudaops_fill(stream, 1 << 20, 1.0F, x));

@@ -2,6 +2,7 @@
 #include "exact.h"
 
 #include <float.h>
+#include <stdckdint.h>
 
 /* x and y hold values of the type. */
 static void check_against_mpfr(size_t n, const double *x, const double *y, bool single)
@@ -174,7 +175,7 @@ TEST(nan_and_infinities_in_every_place, ON_EACH_ISA | ON_REFERENCE)
 TEST(sums_that_stall_or_cancel_elsewhere, ON_ALL)
 {
     enum { ONES = 3 << 23 };
-    float *ones = ON_DEVICE(float, ONES, NULL), count;
+    float *ones = ON_DEVICE(float, ONES, nullptr), count;
     OK(cudaops_fill(ctx, ONES, 1.0F, ones));
     OK(cudaops_sum(ctx, ONES, ones, &count));
     SAME(count, 25165824);
@@ -196,10 +197,10 @@ TEST(accumulators_merge_in_any_split_to_the_same_words, ON_ALL)
     for (int data = 0; data < DATA_KINDS; data++) {
         random_fill(&state, (enum data)data, CUDAOPS_TYPE_F64, N, x);
         random_fill(&state, (enum data)data, CUDAOPS_TYPE_F64, N, y);
-        cudaops_accumulator whole = {{0}}, merged = {{0}}, added = {{0}}, tidied = {{0}};
+        cudaops_accumulator whole = {}, merged = {}, added = {}, tidied = {};
         OK(cudaops_accumulate_dot(ctx, N, x, y, &whole));
         for (size_t start = 0, length; start < N; start += length) {
-            cudaops_accumulator part = {{0}};
+            cudaops_accumulator part = {};
             length = random_below(&state, N - start + 1);
             OK(run_both_ways(builtin("accumulate_dot_f64"), length,
                              CUDAOPS_ARGS(x + start, y + start, &part)));
@@ -220,11 +221,11 @@ TEST(a_billion_accumulators_add_word_by_word, ON_ALL)
 {
     const double values[] = {-0x1.fffffffffffffp+63, 0x1.fffffffffffffp-1000, INFINITY, NAN};
     for (size_t v = 0; v < COUNT_OF(values); v++) {
-        cudaops_accumulator acc = {{0}};
+        cudaops_accumulator acc = {};
         double rounded;
         OK(cudaops_accumulate(ctx, 1, &values[v], &acc));
         for (int k = 0; k < CUDAOPS_ACCUMULATOR_WORDS; k++)
-            HOLDS(!__builtin_mul_overflow(acc.words[k], 1 << 30, &acc.words[k]));
+            HOLDS(!ckd_mul(&acc.words[k], acc.words[k], 1 << 30));
         OK(cudaops_accumulator_round(ctx, &acc, &rounded));
         SAME(rounded, values[v] * 0x1p30);
         OK(cudaops_accumulate(ctx, 1, (&(double){-values[v] * 0x1p29}), &acc));
@@ -249,7 +250,7 @@ TEST(the_accumulator_has_its_documented_layout, ON_ALL)
         {-INFINITY, {{[139] = 1}}},
     };
     for (size_t k = 0; k < COUNT_OF(saved); k++) {
-        cudaops_accumulator acc = {{0}};
+        cudaops_accumulator acc = {};
         double rounded;
         OK(cudaops_accumulate(ctx, 1, &saved[k].value, &acc));
         HOLDS(memcmp(&acc, &saved[k].words, sizeof acc) == 0);

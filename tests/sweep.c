@@ -46,8 +46,8 @@ TEST(planted_kernels_are_caught_and_can_be_repeated, ON_FAST)
         const char *repeat = strstr(report, "--case ");
         EXPECT(sweep.failed > 0 && repeat, "the sweep missed \"%s\"", plants[k].body);
 
-        sweep.choices.op = NULL;
-        sweep.choices.only_case = strtoll(repeat + strlen("--case "), NULL, 10);
+        sweep.choices.op = nullptr;
+        sweep.choices.only_case = strtoll(repeat + strlen("--case "), nullptr, 10);
         char *again = sweep_planted(&sweep);
         HOLDS(sweep.failed == 1 && sweep.passed == 0 && strncmp(report, again, strlen(again)) == 0);
         free(report);
@@ -63,7 +63,7 @@ static void *huge_array(size_t size)
     OK(cudaops_device_of(ctx, &opened));
     void *p = SIZE_MAX > UINT32_MAX && past_32_bits * size < opened.memory_bytes / 2
                   ? cudaops_alloc(ctx, CUDAOPS_MEMORY_DEVICE, past_32_bits, size)
-                  : NULL;
+                  : nullptr;
     if (!p)
         skip("too little memory for 2^32 elements");
     return p;

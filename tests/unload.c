@@ -4,7 +4,7 @@
 #include <dlfcn.h>
 #include <err.h>
 
-#define FIND(name) __typeof__(name) *call_##name = dlsym(library, #name)
+#define FIND(name) typeof(name) *call_##name = dlsym(library, #name)
 
 int main(int argc, char **argv)
 {
@@ -17,9 +17,9 @@ int main(int argc, char **argv)
         FIND(cudaops_fill_f64);
         FIND(cudaops_sum_f64);
         FIND(cudaops_free);
-        double *x = call_cudaops_alloc(NULL, CUDAOPS_MEMORY_DEVICE, N, sizeof *x), total;
-        if (call_cudaops_fill_f64(NULL, N, round, x) || call_cudaops_sum_f64(NULL, N, x, &total) ||
-            call_cudaops_free(NULL, x) || total != (double)round * N)
+        double *x = call_cudaops_alloc(nullptr, CUDAOPS_MEMORY_DEVICE, N, sizeof *x), total;
+        if (call_cudaops_fill_f64(nullptr, N, round, x) || call_cudaops_sum_f64(nullptr, N, x, &total) ||
+            call_cudaops_free(nullptr, x) || total != (double)round * N)
             errx(1, "round %d failed", round);
         dlclose(library);
     }

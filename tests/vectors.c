@@ -20,9 +20,10 @@ static char *next_line(FILE *file)
 {
     static char line[1 << 16];
     while (fgets(line, sizeof line, file))
+        // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strspn stops at the end
         if (line[strspn(line, " \t\r\n")])
             return line;
-    return NULL;
+    return nullptr;
 }
 
 TEST(published_sums, ON_EVERY)
@@ -61,12 +62,12 @@ static void check_nist_set(const char *name, size_t count, double sum, double na
     for (char *line; (line = next_line(file)) && n < MAX_VALUES;) {
         const char *value;
         if ((value = strstr(line, "certified_mean")))
-            mean = strtod(strchr(value, ' '), NULL);
+            mean = strtod(strchr(value, ' '), nullptr);
         if ((value = strstr(line, "certified_sd")))
-            deviation = strtod(strchr(value, ' '), NULL);
+            deviation = strtod(strchr(value, ' '), nullptr);
         if (*line != '#') {
-            x[n] = strtod(line, NULL);
-            narrow[n++] = strtof(line, NULL);
+            x[n] = strtod(line, nullptr);
+            narrow[n++] = strtof(line, nullptr);
         }
     }
     fclose(file);
@@ -95,7 +96,7 @@ TEST(nist_summary_statistics, ON_EVERY)
         snprintf(name, sizeof name, "%.*s", (int)(rest - line), line);
         size_t n = strtoul(rest, &rest, 10);
         double sum = strtod(rest, &rest);
-        check_nist_set(name, n, sum, strtod(rest, NULL));
+        check_nist_set(name, n, sum, strtod(rest, nullptr));
         sets++;
     }
     fclose(file);

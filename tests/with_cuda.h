@@ -19,7 +19,7 @@ static inline void *driver_function(const char *name)
 {
     return dlsym(dlopen("libcuda.so.1", RTLD_NOW), name);
 }
-#define DRIVER(name, ...) HOLDS(((__typeof__(name) *)driver_function(#name))(__VA_ARGS__) == CUDA_SUCCESS)
+#define DRIVER(name, ...) HOLDS(((typeof(name) *)driver_function(#name))(__VA_ARGS__) == CUDA_SUCCESS)
 
 static inline cudaStream_t own_stream(void)
 {

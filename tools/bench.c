@@ -67,7 +67,7 @@ static double prepare(struct bench *bench, const char *name)
     for (size_t a = 0, arrays = 0; a < bench->count; a++) {
         const cudaops_parameter *parameter = &parameters[a];
         void *address = &bench->values[a];
-        bench->values[a] = (cudaops_accumulator){{0}};
+        bench->values[a] = (cudaops_accumulator){};
         if (parameter->role == CUDAOPS_ROLE_ARRAY) {
             address = bench->arrays[arrays++];
             fill(bench, parameter, address, a);

@@ -3,7 +3,6 @@
 #define CUDAOPS_TOOLS_CHOICES_H
 
 #include <cudaops.h>
-#include <stdbool.h>
 
 enum { ANY = -1 };
 
@@ -22,10 +21,7 @@ struct choices {
 };
 
 #define NO_CHOICES                                                                                           \
-    {                                                                                                        \
-        .memory = ANY, .strategy = ANY, .size = ANY, .blocks = ANY, .threads = ANY, .only_case = ANY,        \
-        .seed = 1                                                                                            \
-    }
+    {.memory = ANY, .strategy = ANY, .size = ANY, .blocks = ANY, .threads = ANY, .only_case = ANY, .seed = 1}
 
 /* Whether a built-in, such as "sum_f32", has the chosen operation and type. */
 bool is_chosen(const struct choices *choices, const char *builtin);

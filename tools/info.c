@@ -14,15 +14,14 @@ static void print_device(const cudaops_device *device)
     printf("%.1f GiB of memory, %.0f MiB of cache\n", (double)device->memory_bytes / (1 << 30),
            (double)device->cache_bytes / (1 << 20));
 
-    cudaops_context *ctx = NULL;
+    cudaops_context *ctx = nullptr;
     if (cudaops_open(device->id, &ctx) != CUDAOPS_OK)
         printf("         not usable: %s\n", cudaops_last_error());
     cudaops_close(ctx);
 }
 
-int command_info(const struct choices *choices)
+int command_info(const struct choices *)
 {
-    (void)choices;
     cudaops_device device;
     printf("libcudaops %s\n\n", cudaops_version());
     for (size_t index = 0; index < cudaops_device_count(); index++) {
@@ -30,11 +29,11 @@ int command_info(const struct choices *choices)
         print_device(&device);
     }
 
-    cudaops_context *gpu = NULL;
+    cudaops_context *gpu = nullptr;
     if (cudaops_open("cuda", &gpu) != CUDAOPS_OK)
         printf("\nNo GPU is usable: %s\n", cudaops_last_error());
     cudaops_close(gpu);
-    require(cudaops_device_of(NULL, &device));
+    require(cudaops_device_of(nullptr, &device));
     printf("\nThe default context uses %s.\n", device.id);
     return 0;
 }

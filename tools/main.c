@@ -25,30 +25,30 @@ static const char usage[] =
     "M is device, managed, pinned or malloc; N may be written as 2^20. See cudaops(1).\n";
 
 static const struct option options[] = {
-    {"device", required_argument, NULL, 'd'},
-    {"op", required_argument, NULL, 'o'},
-    {"type", required_argument, NULL, 't'},
-    {"memory", required_argument, NULL, 'm'},
-    {"size", required_argument, NULL, 'n'},
-    {"strategy", required_argument, NULL, 'S'},
-    {"blocks", required_argument, NULL, 'B'},
-    {"threads", required_argument, NULL, 'T'},
-    {"seed", required_argument, NULL, 's'},
-    {"case", required_argument, NULL, 'c'},
-    {"full", no_argument, NULL, 'f'},
-    {"json", no_argument, NULL, 'j'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {NULL, 0, NULL, 0},
+    {"device", required_argument, nullptr, 'd'},
+    {"op", required_argument, nullptr, 'o'},
+    {"type", required_argument, nullptr, 't'},
+    {"memory", required_argument, nullptr, 'm'},
+    {"size", required_argument, nullptr, 'n'},
+    {"strategy", required_argument, nullptr, 'S'},
+    {"blocks", required_argument, nullptr, 'B'},
+    {"threads", required_argument, nullptr, 'T'},
+    {"seed", required_argument, nullptr, 's'},
+    {"case", required_argument, nullptr, 'c'},
+    {"full", no_argument, nullptr, 'f'},
+    {"json", no_argument, nullptr, 'j'},
+    {"help", no_argument, nullptr, 'h'},
+    {"version", no_argument, nullptr, 'V'},
+    {nullptr, 0, nullptr, 0},
 };
 
 static const struct command {
     const char *name, *second, *options;
     int (*run)(const struct choices *);
 } commands[] = {
-    {"info", NULL, "", command_info},
-    {"verify", NULL, "dotmnSBTscf", command_verify},
-    {"bench", NULL, "dotmnj", command_bench},
+    {"info", nullptr, "", command_info},
+    {"verify", nullptr, "dotmnSBTscf", command_verify},
+    {"bench", nullptr, "dotmnj", command_bench},
     {"bench", "ladder", "dnj", command_ladder},
 };
 

@@ -3,7 +3,6 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdbool.h>
 
 const char *const data_names[DATA_KINDS] = {"digits", "uniform", "wide",    "cancelling",
                                             "tiny",   "huge",    "special", "rising"};

@@ -16,7 +16,7 @@ struct layout {
 
 cudaops_status rig_open(struct rig *rig, const char *device)
 {
-    *rig = (struct rig){0};
+    *rig = (struct rig){};
     cudaops_status status = cudaops_open(device, &rig->ctx);
     if (status == CUDAOPS_OK)
         status = cudaops_stream_acquire(rig->ctx, &rig->stream);
@@ -33,14 +33,14 @@ void rig_close(struct rig *rig)
     for (int a = 0; a < MAX_ARGUMENTS; a++) {
         for (int memory = 0; memory < MEMORY_KINDS; memory++)
             memory_free(rig->ctx, memory, rig->tested[a][memory].start);
-        memory_free(NULL, MEMORY_MALLOC, rig->expected[a].start);
+        memory_free(nullptr, MEMORY_MALLOC, rig->expected[a].start);
     }
-    memory_free(NULL, MEMORY_MALLOC, rig->found.start);
+    memory_free(nullptr, MEMORY_MALLOC, rig->found.start);
     cudaops_close(rig->reference);
     cudaops_close(rig->ctx);
 }
 
-__attribute__((format(printf, 2, 3))) static bool complain(struct rig *rig, const char *format, ...)
+[[gnu::format(printf, 2, 3)]] static bool complain(struct rig *rig, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -131,7 +131,7 @@ static bool compare(struct rig *rig, const struct trial *trial, size_t a, const 
         return true;
     for (size_t i = 0, at = layout->first; written && i < layout->count; i++, at += layout->stride) {
         if (specified && !same_element(trial, layout->parameter, found + at, expected + at)) {
-            unsigned long long bits[2] = {0};
+            unsigned long long bits[2] = {};
             memcpy(&bits[0], found + at, size < 8 ? size : 8);
             memcpy(&bits[1], expected + at, size < 8 ? size : 8);
             return complain(rig, "%s[%zu] has bits %#llx, but the reference's are %#llx", name, i, bits[0],

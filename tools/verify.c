@@ -14,7 +14,7 @@ int command_verify(const struct choices *choices)
     fflush(stdout);
 
     struct sweep sweep = {
-        .choices = *choices, .report = stdout, .progress = isatty(STDERR_FILENO) ? stderr : NULL};
+        .choices = *choices, .report = stdout, .progress = isatty(STDERR_FILENO) ? stderr : nullptr};
     sweep.choices.device = device.id;
     require(sweep_run(&sweep));
     if (!sweep.passed && !sweep.failed)

@@ -98,6 +98,7 @@ PORTABLE void digits_add_double(int64_t *words, struct format format, double x)
     else if (position >= 0)
         digits_add(words, position, parts.negative, parts.mantissa);
     else if (parts.mantissa)
+        // NOLINTNEXTLINE(clang-analyzer-core.BitwiseShift): only zeros are shifted out
         digits_add(words, 0, parts.negative, parts.mantissa >> -position);
 }
 

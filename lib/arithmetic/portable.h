@@ -18,7 +18,6 @@ typedef long int64_t;
 typedef unsigned long uint64_t;
 #else
 #include <math.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #endif

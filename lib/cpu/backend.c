@@ -36,7 +36,7 @@ cudaops_status cpu_run(cudaops_context *ctx, const struct call *call)
     const struct program *program;
     TRY(program_of(call->kernel, &program));
     if (call->n <= TILE && call->kernel->state_words <= FEW_WORDS) { /* nothing to share out or merge */
-        int64_t state[FEW_WORDS] = {0};
+        int64_t state[FEW_WORDS] = {};
         struct piece whole = {.count = call->n, .state = state};
         TRY(interpret(call, &whole, (void *)program));
         slicer_finish(call, &whole);

@@ -16,7 +16,7 @@ static inline double sum_to_odd(double a, double b)
 
 static inline bool sum_parts(const pair *parts, int count, void *to, int type)
 {
-    pair total = {0}, other = {0};
+    pair total = {}, other = {};
     for (int j = 1; j < count; j += 2) {
         total += parts[j - 1];
         other += parts[j];
@@ -60,9 +60,9 @@ bool brief_results(const struct interpreter *interpreter, size_t first_row, size
         struct recipe recipe = kernel->results[r].recipe;
         const struct argument results = interpreter->arguments[kernel->results[r].parameter];
         const void *terms = interpreter_terms(interpreter, reducer_at(kernel, recipe.word), 0, 0);
-        _Alignas(64) pair parts[TILE];
+        alignas(64) pair parts[TILE];
         if (type_is_float(recipe.term_type))
-            interpreter->program->isa->split((double(*)[2])parts, terms, recipe.term_type, starts[rows]);
+            interpreter->program->isa->split((double (*)[2])parts, terms, recipe.term_type, starts[rows]);
         for (size_t row = 0; row < rows; row++) {
             int start = starts[row], count = starts[row + 1] - start;
             void *to = element_at(&results, first_row + row);

@@ -77,8 +77,8 @@ cudaops_status interpreter_start(struct interpreter *interpreter, const cudaops_
 }
 
 /* Runs a linear program on the tile's first two elements and its last, and counts from the first. */
-static __attribute__((noinline)) void compute_linear(struct interpreter *interpreter, char *out, size_t count,
-                                                     size_t i)
+[[gnu::noinline]] static void compute_linear(struct interpreter *interpreter, char *out, size_t count,
+                                             size_t i)
 {
     const struct program *program = interpreter->program;
     const int64_t samples[] = {(int64_t)i, (int64_t)i + 1, (int64_t)(i + count) - 1};
@@ -86,7 +86,7 @@ static __attribute__((noinline)) void compute_linear(struct interpreter *interpr
     for (int s = program->uniform_steps; s < program->step_count; s++)
         run_step(interpreter, &program->steps[s], interpreter->slots[program->steps[s].out],
                  sizeof samples / sizeof *samples, 0);
-    interpreter->indices = NULL;
+    interpreter->indices = nullptr;
 
     const size_t size = type_info[program->steps[program->step_count - 1].node->type].size;
     const char *values = interpreter->slots[program->stored[0]];
@@ -129,7 +129,7 @@ void interpreter_reduce(const struct interpreter *interpreter, size_t from, size
     for (int r = 0; r < interpreter->kernel->reducer_count; r++) {
         const struct reducer_step *step = &interpreter->program->reducers[r];
         step->run(state + step->word, interpreter_terms(interpreter, r, 0, from),
-                  step->operands[1] == NONE ? NULL : interpreter_terms(interpreter, r, 1, from), count, i);
+                  step->operands[1] == NONE ? nullptr : interpreter_terms(interpreter, r, 1, from), count, i);
     }
 }
 
@@ -148,7 +148,7 @@ void interpreter_tile(struct interpreter *interpreter, size_t first, size_t coun
     interpreter->indices = indices;
     interpreter->streaming = false;
     bool stored = compute(interpreter, first, count, 0);
-    interpreter->indices = NULL;
+    interpreter->indices = nullptr;
     reduce(data);
     if (!stored)
         store(interpreter, first, count);
@@ -164,10 +164,8 @@ static inline void run_tile(struct interpreter *interpreter, size_t first, size_
 }
 
 /* One function with no calls but the loops', since a small call's time is all in getting to them. */
-__attribute__((flatten)) cudaops_status interpreter_run(const cudaops_kernel *kernel,
-                                                        const struct program *program,
-                                                        const struct argument arguments[],
-                                                        struct piece *piece)
+[[gnu::flatten]] cudaops_status interpreter_run(const cudaops_kernel *kernel, const struct program *program,
+                                                const struct argument arguments[], struct piece *piece)
 {
     struct interpreter interpreter;
     size_t count = piece->count, tile = program->tile, head = 0;

@@ -4,10 +4,15 @@
 #include <stdlib.h>
 
 #define ISA_ROW(isa)                                                                                         \
-    {                                                                                                        \
-#isa, &exact_loops_##isa, &inexact_loops_##isa, &float_sum_loops_##isa, &integer_sum_loops_##isa,    \
-            &extreme_loops_##isa, split_terms_##isa, repeat_##isa, count_up_##isa                            \
-    }
+    {#isa,                                                                                                   \
+     &exact_loops_##isa,                                                                                     \
+     &inexact_loops_##isa,                                                                                   \
+     &float_sum_loops_##isa,                                                                                 \
+     &integer_sum_loops_##isa,                                                                               \
+     &extreme_loops_##isa,                                                                                   \
+     split_terms_##isa,                                                                                      \
+     repeat_##isa,                                                                                           \
+     count_up_##isa}
 
 DECLARE_ISA(baseline);
 static const struct isa baseline = ISA_ROW(baseline);

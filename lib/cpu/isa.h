@@ -16,8 +16,8 @@ typedef unsigned loop(void *out, const void *a, const void *b, const void *c, si
 typedef void reducer_loop(int64_t *words, const void *a, const void *b, size_t count, size_t first);
 
 #define REDUCER(name)                                                                                        \
-    static void name(int64_t *words, const void *a, __attribute__((unused)) const void *b, size_t count,     \
-                     __attribute__((unused)) size_t first)
+    static void name(int64_t *words, const void *a, [[maybe_unused]] const void *b, size_t count,            \
+                     [[maybe_unused]] size_t first)
 
 /* By operation or kind, and by the operands' type. */
 typedef loop *const loop_table[OP_COUNT][TYPE_COUNT];

@@ -125,6 +125,7 @@ static void lay_out(struct layout *layout)
         program->reducers[r] =
             (struct reducer_step){(*table)[reducer->kind][reducer->type],
                                   reducer->word,
+                                  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): never NONE
                                   {layout->slot[reducer->operands[0]],
                                    reducer->operands[1] == NONE ? NONE : layout->slot[reducer->operands[1]]},
                                   {type_info[reducer->type].size,
@@ -155,7 +156,7 @@ static struct program *make_program(const cudaops_kernel *kernel)
         lay_out(&(struct layout){kernel, program, tables, tables + nodes, tables + 2 * nodes, 0});
     } else {
         free(program);
-        program = NULL;
+        program = nullptr;
     }
     free(tables);
     return program;
@@ -163,7 +164,7 @@ static struct program *make_program(const cudaops_kernel *kernel)
 
 cudaops_status program_make(const cudaops_kernel *kernel, const struct program **out)
 {
-    struct program *mine = make_program(kernel), *earlier = NULL;
+    struct program *mine = make_program(kernel), *earlier = nullptr;
     if (!mine)
         return fail_host_memory();
     if (!atomic_compare_exchange_strong(&((cudaops_kernel *)kernel)->program, &earlier, mine))

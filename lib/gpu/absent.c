@@ -1,8 +1,6 @@
 /* The GPU's interface in a build without CUDA. */
 #include "gpu/gpu.h"
 
-#pragma GCC diagnostic ignored "-Wunused-parameter"
-
 static cudaops_status fail_absent(void)
 {
     return fail(NO_DEVICE,
@@ -14,12 +12,12 @@ int gpu_count(void)
     return 0;
 }
 
-cudaops_status gpu_describe(int gpu, cudaops_device *out)
+cudaops_status gpu_describe(int, cudaops_device *)
 {
     return fail_absent();
 }
 
-cudaops_status gpu_open(int gpu, const struct platform **out)
+cudaops_status gpu_open(int, const struct platform **)
 {
     return fail_absent();
 }
@@ -34,29 +32,29 @@ bool gpu_may_own_memory(void)
     return false;
 }
 
-cudaops_status gpu_locate(const cudaops_context *ctx, struct call *call)
+cudaops_status gpu_locate(const cudaops_context *, struct call *)
 {
     return fail_absent();
 }
 
-cudaops_status gpu_find_region(const struct argument *argument, const char *name, struct region *out)
+cudaops_status gpu_find_region(const struct argument *, const char *, struct region *)
 {
     return fail_absent();
 }
 
-cudaops_status gpu_settle(int gpu)
+cudaops_status gpu_settle(int)
 {
     return fail_absent();
 }
 
-cudaops_status gpu_transfer(cudaops_context *ctx, const struct argument *argument, void *host, bool to_device)
+cudaops_status gpu_transfer(cudaops_context *, const struct argument *, void *, bool)
 {
     return fail_absent();
 }
 
-bool gpu_can_run(const cudaops_kernel *kernel)
+bool gpu_can_run(const cudaops_kernel *)
 {
     return false;
 }
 
-void gpu_forget(cudaops_kernel *kernel) {}
+void gpu_forget(cudaops_kernel *) {}

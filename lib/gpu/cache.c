@@ -68,14 +68,14 @@ bool cache_load(const char *key, struct bytes *out)
     if (file < 0)
         return false;
     struct stat status;
-    struct bytes entry = {0};
+    struct bytes entry = {};
     if (fstat(file, &status) == 0 && S_ISREG(status.st_mode) && is_private(&status) &&
         status.st_size <= ENTRY_BYTES)
         entry = (struct bytes){malloc((size_t)status.st_size + 1), (size_t)status.st_size};
     bool found =
         entry.data && read(file, entry.data, entry.size) == (ssize_t)entry.size && is_sound(entry, key);
     if (found) {
-        futimens(file, NULL); /* it is now the most recently used */
+        futimens(file, nullptr); /* it is now the most recently used */
         *out = (struct bytes){entry.data, entry.size - strlen(key) - sizeof(uint64_t)};
     } else {
         free(entry.data);
@@ -106,10 +106,12 @@ static int is_ours(const struct dirent *entry)
 /* Removes the least recently used files beyond CACHE_BYTES. */
 static void trim(const char *path)
 {
-    struct dirent **names = NULL;
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC),
-        count = scandirat(folder, ".", &names, is_ours, NULL);
-    struct file *files = count > 0 ? calloc((size_t)count, sizeof *files) : NULL;
+    struct dirent **names = nullptr;
+    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    int count = scandirat(folder, ".", &names, is_ours, nullptr);
+    struct file *files = count > 0 ? calloc((size_t)count, sizeof *files) : nullptr;
     for (int k = 0; k < count; k++) {
         struct stat status;
         if (files && fstatat(folder, names[k]->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
@@ -126,8 +128,7 @@ static void trim(const char *path)
             unlinkat(folder, files[k].name, 0);
     free(files);
     free(names);
-    if (folder >= 0)
-        close(folder);
+    close(folder);
 }
 
 void cache_store(const char *key, struct bytes value)

@@ -2,7 +2,6 @@
 #ifndef CUDAOPS_CACHE_H
 #define CUDAOPS_CACHE_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -27,7 +27,7 @@ struct gpu_binding {
 };
 
 /* Fat binaries that nvcc made of the built-ins, one for each suffix. */
-extern const unsigned long long image_f32[], image_f64[], image_i32[], image_i64[], image_u8[];
+extern const unsigned char image_f32[], image_f64[], image_i32[], image_i64[], image_u8[];
 
 cudaops_status code_builtin_module(struct device *device, enum type type, CUmodule *out)
 {
@@ -54,7 +54,7 @@ static struct code *new_code(void)
 {
     struct code *code = calloc(1, sizeof *code);
     if (code)
-        pthread_mutex_init(&code->mutex, NULL);
+        pthread_mutex_init(&code->mutex, nullptr);
     return code;
 }
 
@@ -101,7 +101,7 @@ static struct code *share_code(struct device *device, char *source)
     if (!code && (code = new_code())) {
         drop_idle_code(device);
         code->source = source;
-        source = NULL;
+        source = nullptr;
         code->next = device->user_code;
         device->user_code = code;
     }
@@ -118,13 +118,13 @@ static cudaops_status find_users(struct device *device, const cudaops_kernel *ke
     while (binding && binding->device != device)
         binding = binding->next;
     if (!binding) {
-        char *source = (binding = malloc(sizeof *binding)) ? nvrtc_source(kernel, SKELETON_FLAT) : NULL;
-        struct code *code = source ? share_code(device, source) : NULL;
+        char *source = (binding = malloc(sizeof *binding)) ? nvrtc_source(kernel, SKELETON_FLAT) : nullptr;
+        struct code *code = source ? share_code(device, source) : nullptr;
         if (!code) {
             free(binding);
             return fail_host_memory();
         }
-        *binding = (struct gpu_binding){device, code, NULL};
+        *binding = (struct gpu_binding){device, code, nullptr};
         while (
             !atomic_compare_exchange_weak(&((cudaops_kernel *)kernel)->gpu_bindings, &binding->next, binding))
             continue;

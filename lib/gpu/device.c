@@ -89,7 +89,7 @@ static cudaops_status furnish(struct device *device)
         TRY(create_pool(device));
     TRY(cuda_check(driver.cuCtxPushCurrent(device->context), "enter the GPU's context"));
     CUresult result = driver.cuMemAlloc(&device->marker, 1);
-    driver.cuCtxPopCurrent(&(CUcontext){NULL});
+    driver.cuCtxPopCurrent(&(CUcontext){nullptr});
     return cuda_check(result, "allocate scratch memory");
 }
 

@@ -37,7 +37,7 @@ static cudaops_status load(void)
         return fail(NO_DEVICE, "no NVIDIA driver could be loaded (%s); install one, or use \"cpu\"",
                     dlerror());
     DRIVER_FUNCTIONS(RESOLVE)
-    pthread_atfork(NULL, NULL, note_fork);
+    pthread_atfork(nullptr, nullptr, note_fork);
     return CUDAOPS_OK;
 }
 
@@ -113,7 +113,7 @@ bool gpu_may_own_memory(void)
 
 cudaops_status driver_failure(CUresult result, const char *doing)
 {
-    const char *reason = NULL;
+    const char *reason = nullptr;
     driver.cuGetErrorString(result, &reason);
     if (result == CUDA_ERROR_OUT_OF_MEMORY)
         return fail(NO_MEMORY, "CUDA failed to %s: out of memory; free some, or ask for less", doing);

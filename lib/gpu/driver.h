@@ -6,7 +6,6 @@
 #include "error.h"
 
 #include <cuda.h>
-#include <stdbool.h>
 
 /* These two are not in every supported cuda.h under these names. Drivers have both since CUDA 12.0. */
 CUresult cuCtxGetId(CUcontext context, unsigned long long *id); // NOLINT(readability-redundant-declaration)
@@ -31,7 +30,7 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *statu
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor) X(cuLaunchKernel) X(cuLaunchKernelEx)
 /* clang-format on */
 
-#define FUNCTION_POINTER(name) __typeof__(name) *name;
+#define FUNCTION_POINTER(name) typeof(name) *name;
 extern struct driver {
     DRIVER_FUNCTIONS(FUNCTION_POINTER)
 } driver;

@@ -13,8 +13,8 @@ enum {
     MAX_TALLY_TERMS = 1 << 22
 };
 
-_Static_assert((int)STRATEGY_WARP_SHUFFLE == CUDAOPS_STRATEGY_WARP_SHUFFLE,
-               "enum strategy follows cudaops_strategy");
+static_assert((int)STRATEGY_WARP_SHUFFLE == CUDAOPS_STRATEGY_WARP_SHUFFLE,
+              "enum strategy follows cudaops_strategy");
 
 cudaops_status launcher_start(struct launcher *launcher, const struct scope *scope, cudaops_context *ctx,
                               const struct call *call)
@@ -89,7 +89,7 @@ static cudaops_status launch(const struct launcher *launcher, CUstream stream, c
     void *arguments[] = {how, (void *)operands};
     return cuda_check(driver.cuLaunchKernel(launcher->entry->function, grid.blocks, 1, 1, grid.threads, 1, 1,
                                             (unsigned)launcher->entry->shape.shared_bytes, stream, arguments,
-                                            NULL),
+                                            nullptr),
                       "launch a kernel");
 }
 
@@ -134,7 +134,7 @@ cudaops_status launch_blocking(const struct launcher *launcher, CUstream stream,
         .first = piece->first,
         .ending = (int)ending,
         .report = {(unsigned *)&desk->fault,
-                   posts ? (letter *)(ending == ENDING_TALLY ? desk->tallies : desk->mailbox) : NULL,
+                   posts ? (letter *)(ending == ENDING_TALLY ? desk->tallies : desk->mailbox) : nullptr,
                    mailbox_next_tag(slot)}};
 
     TRY(launch(launcher, stream, slot, &how, grid, operands));

@@ -86,13 +86,13 @@ static bool awaits_its_graph(const struct gpu_stream *queue, const struct argume
 static bool is_on_our_stack(const struct argument *argument)
 {
     enum { NEAR_BYTES = 1 << 20 };
-    static _Thread_local struct region stack;
+    static thread_local struct region stack;
     const uintptr_t frame = (uintptr_t)__builtin_frame_address(0), address = (uintptr_t)argument->address;
     if (address - frame > NEAR_BYTES) /* asking for the main thread's stack reads all of the process's map */
         return false;
     pthread_attr_t attributes;
     if (!stack.end) {
-        void *start = NULL;
+        void *start = nullptr;
         size_t bytes = 1;
         if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
             pthread_attr_getstack(&attributes, &start, &bytes);

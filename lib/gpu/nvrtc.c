@@ -13,7 +13,7 @@
 #include <stdlib.h>
 
 /* clang-format off */
-#define FUNCTION_POINTER(name) __typeof__(name) *name;
+#define FUNCTION_POINTER(name) typeof(name) *name;
 #define RESOLVE(name) && (*(void **)&nvrtc.name = dlsym(library, #name))
 /* clang-format on */
 
@@ -30,7 +30,8 @@ static void load_builtins(void)
 {
     Dl_info where;
     char path[PATH_MAX];
-    const char *slash = dladdr(*(void **)&nvrtc.nvrtcVersion, &where) ? strrchr(where.dli_fname, '/') : NULL;
+    const char *slash =
+        dladdr(*(void **)&nvrtc.nvrtcVersion, &where) ? strrchr(where.dli_fname, '/') : nullptr;
     if (slash && snprintf(path, sizeof path, "%.*s/libnvrtc-builtins.so.%d.%d",
                           (int)(slash - where.dli_fname), where.dli_fname, nvrtc.major, nvrtc.minor) > 0)
         dlopen(path, RTLD_LAZY | RTLD_LOCAL);
@@ -69,16 +70,16 @@ static char *close_text(FILE *out, char **text)
     if (fclose(out) == 0 && !failed)
         return *text;
     free(*text);
-    return NULL;
+    return nullptr;
 }
 
 char *nvrtc_source(const cudaops_kernel *kernel, enum skeleton skeleton)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size;
     FILE *out = open_memstream(&text, &size);
     if (!out)
-        return NULL;
+        return nullptr;
     fprintf(out, "#include \"%s.cuh\"\n", skeleton >= SKELETON_RAGGED ? "ragged" : skeleton_names[skeleton]);
     emit_body(out, kernel, NVRTC_KERNEL_NAME);
     emit_entry(out, kernel, NVRTC_KERNEL_NAME, skeleton);
@@ -90,8 +91,8 @@ static cudaops_status fail_compile(nvrtcProgram program, nvrtcResult result)
     if (result == NVRTC_ERROR_OUT_OF_MEMORY)
         return fail_host_memory();
     size_t size = 0;
-    char *log =
-        program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(1, size + 1) : NULL;
+    char *log = program && nvrtc.nvrtcGetProgramLogSize(program, &size) == NVRTC_SUCCESS ? calloc(1, size + 1)
+                                                                                         : nullptr;
     if (log)
         nvrtc.nvrtcGetProgramLog(program, log);
     cudaops_status status = fail(UNSUPPORTED, "NVRTC %d.%d failed with %s; is it too old for this GPU? %s",
@@ -103,7 +104,7 @@ static cudaops_status fail_compile(nvrtcProgram program, nvrtcResult result)
 static cudaops_status compile(const char *source, int option_count, const char *const options[],
                               struct bytes *cubin)
 {
-    nvrtcProgram program = NULL;
+    nvrtcProgram program = nullptr;
     nvrtcResult result =
         nvrtc.nvrtcCreateProgram(&program, source, "user.cu", header_count, header_texts, header_names);
     if (result == NVRTC_SUCCESS)
@@ -127,11 +128,11 @@ static char *cache_key(const char *source, int option_count, const char *const o
     uint64_t headers = HASH_START;
     for (int k = 0; k < header_count; k++)
         headers = hash_bytes(headers, header_texts[k], strlen(header_texts[k]));
-    char *key = NULL;
+    char *key = nullptr;
     size_t size;
     FILE *out = open_memstream(&key, &size);
     if (!out)
-        return NULL;
+        return nullptr;
     fprintf(out, "cudaops %s, headers %016llx, NVRTC %d.%d,", PACKAGE_VERSION, (unsigned long long)headers,
             nvrtc.major, nvrtc.minor);
     for (int k = 0; k < option_count; k++)
@@ -156,9 +157,9 @@ cudaops_status nvrtc_cubin(const cudaops_kernel *kernel, enum skeleton skeleton,
                                    "--device-as-default-execution-space", "--modify-stack-limit=false"};
     int option_count = (int)(sizeof options / sizeof *options) - (100 * nvrtc.major + nvrtc.minor < 1204);
 
-    struct bytes cubin = {0};
+    struct bytes cubin = {};
     char *source = nvrtc_source(kernel, skeleton),
-         *key = source ? cache_key(source, option_count, options) : NULL;
+         *key = source ? cache_key(source, option_count, options) : nullptr;
     cudaops_status status = key ? CUDAOPS_OK : fail_host_memory();
     bool cached = key && cache_load(key, &cubin);
     if (key && !cached && (status = compile(source, option_count, options, &cubin)) == CUDAOPS_OK)

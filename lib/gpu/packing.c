@@ -18,10 +18,10 @@ static size_t padded(size_t bytes)
 }
 
 /* The operand whose element 0 is the argument's element `first`, of which `count` are needed. */
-static inline __attribute__((always_inline)) struct operand pack(struct packer *packer,
-                                                                 const cudaops_parameter *parameter,
-                                                                 const struct argument *argument,
-                                                                 size_t first, size_t count)
+[[gnu::always_inline]] static inline struct operand pack(struct packer *packer,
+                                                         const cudaops_parameter *parameter,
+                                                         const struct argument *argument, size_t first,
+                                                         size_t count)
 {
     if (!is_staged(parameter, argument)) {
         struct operand operand = operand_of(parameter, argument, 0);

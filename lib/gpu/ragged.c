@@ -52,7 +52,7 @@ static cudaops_status launch_survey(struct device *device, CUstream stream, stru
                                       32 * (uint64_t)device->description.processors);
     void *arguments[] = {how};
     return cuda_check(
-        driver.cuLaunchKernel(survey, grid, 1, 1, SURVEY_THREADS, 1, 1, 0, stream, arguments, NULL),
+        driver.cuLaunchKernel(survey, grid, 1, 1, SURVEY_THREADS, 1, 1, 0, stream, arguments, nullptr),
         "launch a kernel");
 }
 
@@ -122,6 +122,6 @@ cudaops_status ragged_launch(const struct entry *entry, const cudaops_kernel *ke
                                    .attrs = &early,
                                    .numAttrs = how.refused && entry->awaits_survey};
     return cuda_check(
-        driver.cuLaunchKernelEx(&config, entry->function, (void *[]){&how, work->operands}, NULL),
+        driver.cuLaunchKernelEx(&config, entry->function, (void *[]){&how, work->operands}, nullptr),
         "launch a kernel");
 }

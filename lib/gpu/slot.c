@@ -148,7 +148,7 @@ cudaops_status slot_for_queue(const struct scope *scope, struct slot **out)
     CUstreamCaptureStatus status;
     cuuint64_t id;
     CUgraph graph;
-    TRY(cuda_check(driver.cuStreamGetCaptureInfo_v2(scope->stream, &status, &id, &graph, NULL, NULL),
+    TRY(cuda_check(driver.cuStreamGetCaptureInfo_v2(scope->stream, &status, &id, &graph, nullptr, nullptr),
                    "query the capture"));
     if (status != CU_STREAM_CAPTURE_STATUS_ACTIVE)
         return fail(UNSUPPORTED, "the stream's capture has been invalidated; end it and start another");

@@ -18,10 +18,10 @@ struct scratch {
 
 /* In pinned memory. */
 struct desk {
-    _Alignas(256) char small_stage[SMALL_STAGE_BYTES];
-    _Alignas(64) atomic_uint queued_fault; /* the first, until a wait takes it */
-    atomic_uint fault;                     /* of the blocking launch at hand */
-    _Alignas(64) _Atomic(letter) tallies[TALLY_WORDS];
+    alignas(256) char small_stage[SMALL_STAGE_BYTES];
+    alignas(64) atomic_uint queued_fault; /* the first, until a wait takes it */
+    atomic_uint fault;                    /* of the blocking launch at hand */
+    alignas(64) _Atomic(letter) tallies[TALLY_WORDS];
     _Atomic(letter) mailbox[(MAX_STATE_WORDS / WARP + 1) * GROUP_LETTERS];
 };
 

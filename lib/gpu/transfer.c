@@ -3,7 +3,7 @@
 
 cudaops_status gpu_settle(int gpu)
 {
-    return gpu_platform.wait(&(cudaops_context){.gpu = gpu}, NULL);
+    return gpu_platform.wait(&(cudaops_context){.gpu = gpu}, nullptr);
 }
 
 static cudaops_status transfer(const struct scope *scope, const struct argument *argument, void *host,

@@ -26,7 +26,7 @@ cudaops_status builtin_kernel(enum builtin_code code, const cudaops_kernel **out
 
 const char *cudaops_builtin_name(size_t index)
 {
-    return index < BUILTIN_FIRST_PRIVATE ? builtins[index].name : NULL;
+    return index < BUILTIN_FIRST_PRIVATE ? builtins[index].name : nullptr;
 }
 
 cudaops_status cudaops_builtin(const char *name, const cudaops_kernel **out)

@@ -70,7 +70,7 @@ void *require_memory(struct compiler *c, void *p)
 }
 
 /* Apart from its caller, so that no variable of that one is lost to longjmp. */
-static __attribute__((noinline)) void translate(struct compiler *c, const char *parameters, const char *body)
+[[gnu::noinline]] static void translate(struct compiler *c, const char *parameters, const char *body)
 {
     if (setjmp(c->escape))
         return;

@@ -35,10 +35,10 @@ struct compiler {
 };
 
 /* compile.c */
-__attribute__((format(printf, 3, 4))) _Noreturn void reject(struct compiler *c, struct token at,
-                                                            const char *format, ...);
-_Noreturn void reject_expected(struct compiler *c, const char *what);
-_Noreturn void reject_for_memory(struct compiler *c);
+[[gnu::format(printf, 3, 4), noreturn]] void reject(struct compiler *c, struct token at, const char *format,
+                                                    ...);
+[[noreturn]] void reject_expected(struct compiler *c, const char *what);
+[[noreturn]] void reject_for_memory(struct compiler *c);
 /* Returns p, unless an allocation has failed and it is NULL. */
 void *require_memory(struct compiler *c, void *p);
 /* Enough of a token for a message, as the arguments of "%.*s". */

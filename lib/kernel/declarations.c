@@ -15,7 +15,7 @@ static int compare_variables(const void *left, const void *right)
 struct variable *variable_find(struct compiler *c, struct token name)
 {
     struct variable **found = tfind(&name, &c->variables, compare_variables);
-    return found ? *found : NULL;
+    return found ? *found : nullptr;
 }
 
 /* C's type keywords. The first five combine; the rest stand alone or are ignored. */
@@ -90,7 +90,7 @@ static enum type type_spelled(const int seen[KEYWORD_COUNT], int words)
 enum type parse_type(struct compiler *c, bool *constant)
 {
     struct token first = c->token;
-    int seen[KEYWORD_COUNT] = {0}, words = 0;
+    int seen[KEYWORD_COUNT] = {}, words = 0;
     enum type named = TYPE_none;
     for (;; lexer_advance(c)) {
         int keyword = type_keyword(c->token);

@@ -41,7 +41,7 @@ static const struct reducer *partner_of(const cudaops_kernel *kernel, const stru
             (is_square(reducer) ? other->kind == REDUCE_SUM
                                 : reducer->kind == REDUCE_SUM && is_square(other)))
             return other;
-    return NULL;
+    return nullptr;
 }
 
 static void emit_members(FILE *out, const cudaops_kernel *kernel)

@@ -9,17 +9,17 @@ static const struct binary_operator {
     enum operation operation;
     bool swapped;
 } binary_operators[] = {
-    {"||", NULL, LOGICAL_OR, OP_bit_or, false},
-    {"&&", NULL, LOGICAL_AND, OP_bit_and, false},
+    {"||", nullptr, LOGICAL_OR, OP_bit_or, false},
+    {"&&", nullptr, LOGICAL_AND, OP_bit_and, false},
     {"|", "|=", 3, OP_bit_or, false},
     {"^", "^=", 4, OP_bit_xor, false},
     {"&", "&=", 5, OP_bit_and, false},
-    {"==", NULL, 6, OP_equal, false},
-    {"!=", NULL, 6, OP_not_equal, false},
-    {"<", NULL, 7, OP_less, false},
-    {">", NULL, 7, OP_less, true},
-    {"<=", NULL, 7, OP_less_equal, false},
-    {">=", NULL, 7, OP_less_equal, true},
+    {"==", nullptr, 6, OP_equal, false},
+    {"!=", nullptr, 6, OP_not_equal, false},
+    {"<", nullptr, 7, OP_less, false},
+    {">", nullptr, 7, OP_less, true},
+    {"<=", nullptr, 7, OP_less_equal, false},
+    {">=", nullptr, 7, OP_less_equal, true},
     {"<<", "<<=", 8, OP_shift_left, false},
     {">>", ">>=", 8, OP_shift_right, false},
     {"+", "+=", 9, OP_add, false},
@@ -27,7 +27,7 @@ static const struct binary_operator {
     {"*", "*=", 10, OP_multiply, false},
     {"/", "/=", 10, OP_divide, false},
     {"%", "%=", 10, OP_remainder, false},
-    {NULL, NULL, 0, OP_COUNT, false},
+    {nullptr, nullptr, 0, OP_COUNT, false},
 };
 
 enum operation compound_operation(struct token token)

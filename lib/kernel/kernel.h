@@ -104,6 +104,7 @@ struct cudaops_kernel {
 static inline int reducer_at(const cudaops_kernel *kernel, int word)
 {
     int r = kernel->reducer_count - 1;
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the count is within the array
     while (r > 0 && kernel->reducers[r].word != word)
         r--;
     return r;

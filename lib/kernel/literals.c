@@ -4,6 +4,7 @@
 #include <float.h>
 #include <limits.h>
 #include <locale.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 static int make_float(struct compiler *c, enum type type, double value)
@@ -22,8 +23,7 @@ static uint64_t read_digits(struct compiler *c, struct token token, const char *
 {
     uint64_t value = 0;
     for (; digit_value(**p) < base; ++*p)
-        if (__builtin_mul_overflow(value, base, &value) ||
-            __builtin_add_overflow(value, digit_value(**p), &value))
+        if (ckd_mul(&value, value, base) || ckd_add(&value, value, digit_value(**p)))
             reject(c, token, "expected an integer that fits 64 bits");
     return value;
 }
@@ -106,7 +106,7 @@ int literal_number(struct compiler *c, struct token token)
 
 /* Each takes its type and value from the host's own headers. */
 /* clang-format off */
-#define TYPE_OF(x) (enum type)_Generic(&(__typeof__(x)){0}, CUDAOPS_POINTEES_(CUDAOPS_POINTEE_) default: 0)
+#define TYPE_OF(x) (enum type)_Generic(&(typeof(x)){}, CUDAOPS_POINTEES_(CUDAOPS_POINTEE_) default: 0)
 #define INTEGER(name) {#name, TYPE_OF(name), (uint64_t)(name), 0}
 #define REAL(name) {#name, TYPE_OF(name), 0, name}
 static const struct {

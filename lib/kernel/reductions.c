@@ -101,11 +101,11 @@ static void plan(struct compiler *c, struct recipe *recipe, const int values[2],
 static void check_result_type(struct compiler *c, struct token at, const struct recipe *recipe)
 {
     int reduction = recipe->reduction, type = recipe->type;
-    const char *wanted = NULL;
+    const char *wanted = nullptr;
     if (reduction == RESULT_ARGMIN || reduction == RESULT_ARGMAX)
-        wanted = type >= TYPE_f32 || type == TYPE_b8 ? "a size_t or other integer" : NULL;
+        wanted = type >= TYPE_f32 || type == TYPE_b8 ? "a size_t or other integer" : nullptr;
     else if (reduction >= RESULT_MEAN || (type_is_float(recipe->term_type) && type != TYPE_accumulator))
-        wanted = type_is_float(type) ? NULL : "a float or double";
+        wanted = type_is_float(type) ? nullptr : "a float or double";
     else if (type == TYPE_accumulator && reduction > RESULT_DOT)
         wanted = "a number as the";
     if (wanted)

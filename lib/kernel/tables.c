@@ -1,9 +1,9 @@
 /* The names and sizes of the kernel language's types and operations. */
 #include "kernel/kernel.h"
 
-_Static_assert((int)TYPE_b8 == CUDAOPS_TYPE_BOOL && (int)TYPE_accumulator == CUDAOPS_TYPE_ACCUMULATOR,
-               "enum type follows cudaops_type");
-_Static_assert(DIGITS_ACCUMULATOR + SPECIAL_COUNT == CUDAOPS_ACCUMULATOR_WORDS, "the accumulator's layout");
+static_assert((int)TYPE_b8 == CUDAOPS_TYPE_BOOL && (int)TYPE_accumulator == CUDAOPS_TYPE_ACCUMULATOR,
+              "enum type follows cudaops_type");
+static_assert(DIGITS_ACCUMULATOR + SPECIAL_COUNT == CUDAOPS_ACCUMULATOR_WORDS, "the accumulator's layout");
 
 #define OPERATION_ROW(name, operands) {#name, operands},
 const struct operation_info operation_info[OP_COUNT] = {ALL_OPERATIONS(OPERATION_ROW)};

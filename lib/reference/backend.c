@@ -6,6 +6,7 @@
 #include "reference/exact.h"
 #include "rows.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 /* One built-in's run. Floats are worked on as doubles and integers as int64_t: rounding a double sum or
@@ -72,9 +73,9 @@ static struct number combine(struct job *job, struct number a, char sign, struct
     struct number r = {.real = sign == '+'   ? a.real + b.real
                                : sign == '-' ? a.real - b.real
                                              : a.real * b.real};
-    if (sign == '+'   ? __builtin_add_overflow(a.integer, b.integer, &r.integer)
-        : sign == '-' ? __builtin_sub_overflow(a.integer, b.integer, &r.integer)
-                      : __builtin_mul_overflow(a.integer, b.integer, &r.integer))
+    if (sign == '+'   ? ckd_add(&r.integer, a.integer, b.integer)
+        : sign == '-' ? ckd_sub(&r.integer, a.integer, b.integer)
+                      : ckd_mul(&r.integer, a.integer, b.integer))
         job->faults |= FAULT_OVERFLOW;
     return r;
 }
@@ -250,9 +251,8 @@ static const struct {
     {"summarize", summarize},
 };
 
-static cudaops_status run(cudaops_context *ctx, const struct call *call)
+static cudaops_status run(cudaops_context *, const struct call *call)
 {
-    (void)ctx;
     const struct builtin *builtin = call->kernel->builtin;
     if (!builtin)
         return fail(UNSUPPORTED,

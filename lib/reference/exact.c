@@ -3,6 +3,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 /* The public accumulator, as cudaops_accumulate(3) documents it. */
@@ -77,7 +78,7 @@ static bool is_nan(const struct exact *sum)
 void exact_to_accumulator(struct exact *sum, cudaops_accumulator *out)
 {
     int64_t sign = take_sign(sum) ? -1 : 1;
-    *out = (cudaops_accumulator){{0}};
+    *out = (cudaops_accumulator){};
     if (is_special(sum))
         out->words[ACCUMULATOR_DIGITS + (is_nan(sum) ? 0 : sum->plus_infinity ? 1 : 2)] = 1;
     for (int k = 0; k < 32 * ACCUMULATOR_DIGITS && !is_special(sum); k++)
@@ -89,7 +90,7 @@ bool exact_to_integer(struct exact *sum, int64_t *out)
     carry(sum);
     int64_t value = sum->counts[EXACT_BITS - 1];
     for (int k = EXACT_BITS - 2; k >= EXACT_POINT; k--)
-        if (__builtin_mul_overflow(value, 2, &value) || __builtin_add_overflow(value, sum->counts[k], &value))
+        if (ckd_mul(&value, value, 2) || ckd_add(&value, value, sum->counts[k]))
             return false;
     *out = value;
     return true;
@@ -144,6 +145,7 @@ double exact_variance(struct exact *sum, struct exact *squares, uint64_t n, stru
         spare->counts[j] += squares->counts[j] * (int64_t)n;
         for (int k = 0; sum->counts[j] && k < EXACT_BITS; k++)
             if (sum->counts[k])
+                // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a double's square is within the counts
                 spare->counts[j + k - EXACT_POINT]--;
     }
     take_sign(spare);

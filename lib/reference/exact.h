@@ -3,7 +3,6 @@
 #define CUDAOPS_REFERENCE_EXACT_H
 
 #include <cudaops.h>
-#include <stdbool.h>
 
 /* The value is the sum of counts[k] * 2^(k - EXACT_POINT). */
 enum { EXACT_POINT = 2304, EXACT_BITS = 4608 };

@@ -3,6 +3,7 @@
 #include "cpu/isa.h"
 
 /* clang-format off */
+/* Unless told that a row has no faults, gcc merges its lanes' zeros, which doubles a short loop's work. */
 #define DEFINE_LOOP(name, t, result, value, faults) \
     static unsigned name##_##t(void *out, const void *a, const void *b, const void *c, size_t count) \
     { \
@@ -10,7 +11,7 @@
         _Pragma("omp simd reduction(|:all)") \
         for (size_t j = 0; j < count; j++) \
             all |= step_##name##_##t(out, a, b, c, j); \
-        return all; \
+        return strcmp(#faults, "0") == 0 ? 0 : all; \
     }
 
 /* An operand that the operation lacks repeats its first, and the compiler drops the load. */
@@ -29,7 +30,7 @@
         out[j] = a[j] ? taken : other; \
         return 0; \
     } \
-    DEFINE_LOOP(select, t, t, , )
+    DEFINE_LOOP(select, t, t, , 0)
 
 EXACT_OPERATIONS(DEFINE_STEP)
 EXACT_OPERATIONS(DEFINE_LOOP)
@@ -48,7 +49,7 @@ typedef uint64_t line __attribute__((vector_size(64), may_alias));
 void ISA_NAME(repeat, ISA)(void *out, uint64_t pattern, size_t bytes)
 {
     for (size_t at = 0; at < bytes; at += sizeof(line))
-        *(line *)((char *)out + at) = (line){0} + pattern;
+        *(line *)((char *)out + at) = (line){} + pattern;
 }
 
 void ISA_NAME(count_up, ISA)(void *out, size_t size, uint64_t first, uint64_t step, size_t count)

@@ -76,7 +76,7 @@ typedef c_i64 signed_u64;
         if ((placed) && b) \
             search_##t(words, a, b, count, first, least, placed); \
         else \
-            search_##t(words, a, NULL, count, first, least, placed); \
+            search_##t(words, a, nullptr, count, first, least, placed); \
     }
 
 ORDERED_TYPES(DEFINE_SEARCHES)

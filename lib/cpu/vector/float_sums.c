@@ -37,7 +37,7 @@ PORTABLE void add_by_table(int64_t *words, struct format format, const double *x
                            size_t count)
 {
     enum { BELOW = 2 }; /* rows for the zeros at the end of a mantissa */
-    _Static_assert(TILE <= 1 << 10, "a row's total must fit 64 bits");
+    static_assert(TILE <= 1 << 10, "a row's total must fit 64 bits");
     int64_t lows[BELOW + DIGITS_F64_PRODUCT], highs[BELOW + DIGITS_F64_PRODUCT], low[TILE], high[TILE],
         rows[TILE];
     memset(lows, 0, (size_t)(BELOW + format.count) * sizeof *lows);
@@ -66,7 +66,7 @@ PORTABLE void add_by_table(int64_t *words, struct format format, const double *x
 
 static void add_scattered(int64_t *words, struct format format, const double *x, size_t count)
 {
-    add_by_table(words, format, x, NULL, count);
+    add_by_table(words, format, x, nullptr, count);
 }
 
 static void add_leftovers(int64_t *words, struct format format, const double *x, size_t count, double upper,
@@ -98,7 +98,7 @@ static void add_below(int64_t *words, struct format format, const double *x, siz
     int upper_unit = greater((top >> 20) - 1022 - STAGE_BITS, least),
         lower_unit = greater(upper_unit - STAGE_BITS, least);
     if (top >= TOP_OF_INFINITY) {
-        add_specials(words, format, x, NULL, count);
+        add_specials(words, format, x, nullptr, count);
         return;
     }
     /* The anchor would overflow; or a glance says that the stages would be wasted. */
@@ -161,7 +161,7 @@ REDUCER(sum_f32)
         bottom = bits - 1 < bottom ? bits - 1 : bottom; /* a zero wraps, and so does not count */
         total += x[j];
     }
-    _Static_assert(TILE <= 1 << 9, "a tile's sum grows by 9 bits");
+    static_assert(TILE <= 1 << 9, "a tile's sum grows by 9 bits");
     if ((int)(top >> 24) - (int)(bottom >> 24) <= 53 - 24 - 9 || !isfinite(total)) {
         digits_add_double(words, format_of(TYPE_f32, false), total);
         return;

@@ -39,9 +39,8 @@ typedef double vector_f64;
  * rounds otherwise, and a result must not depend on where its element lies. */
 #define DEFINE_LOOP(name, t, operands) \
     DECLARE_##operands(name, t) \
-    static unsigned name##_##t(void *out, const void *a, const void *b, const void *c, size_t count) \
+    static unsigned name##_##t(void *out, const void *a, const void *b, [[maybe_unused]] const void *c, size_t count) \
     { \
-        (void)c; \
         size_t bytes = count * sizeof(c_##t); \
         for (size_t at = 0; at < bytes; at += sizeof(vector_##t)) { \
             vector_##t x, y; \

@@ -6,7 +6,7 @@
 #define INTEGER_SUM(name, t, Wide, term) \
     REDUCER(name##_##t) \
     { \
-        __attribute__((unused)) const c_##t *x = a, *y = b; \
+        [[maybe_unused]] const c_##t *x = a, *y = b; \
         int64_t low = 0, high = 0; \
         _Pragma("omp simd reduction(+:low, high)") \
         for (size_t j = 0; j < count; j++) { \

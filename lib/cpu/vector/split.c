@@ -10,7 +10,7 @@ PORTABLE double term_at(const void *terms, bool wide, size_t j)
 PORTABLE void split(double parts[][2], const void *terms, bool wide, size_t count)
 {
     enum { PART_BITS = 53 - 7, GREATEST_TOP = (GREATEST_UNIT + PART_BITS + 1022) << 20 };
-    _Static_assert(SPLIT_TERMS <= 1 << 7, "a sum grows by 7 bits");
+    static_assert(SPLIT_TERMS <= 1 << 7, "a sum grows by 7 bits");
     int32_t top = 0;
 #pragma omp simd reduction(max : top)
     for (size_t j = 0; j < count; j++) {
