@@ -4,9 +4,10 @@
 #include "workspace.h"
 
 enum {
-    STREAMING_BYTES =
-        512,           /* so few that a tile's stores are still on their way as the next one's loads start */
-    AHEAD_BYTES = 4096 /* about what the processor fetches from memory during one tile's sums */
+    /* So few that a tile's stores are still on their way as the next one's loads start. */
+    STREAMING_BYTES = 512,
+    /* About what the processor fetches from memory during one tile's sums. */
+    AHEAD_BYTES = 4096
 };
 
 /* Up to so many elements, a linear program is quicker run in full. */
