@@ -6,7 +6,7 @@
 if command -v mpicc >/dev/null && command -v mpirun >/dev/null; then
     export OMPI_CC="$CC" OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     export ASAN_OPTIONS="$ASAN_OPTIONS:detect_leaks=0" TSAN_OPTIONS=report_bugs=0 # Open MPI's own
-    check 'it builds' link mpicc "$scratch/sums" "$srcdir/tests/mpi_sums.c" "$srcdir/tools/random.c"
+    check 'it builds' link mpicc "$scratch/sums" -std=c23 "$srcdir/tests/mpi_sums.c" "$srcdir/tools/random.c"
 
     agree() {
         prints 0 "^$1 ranks agree" env CUDAOPS_DEVICE="$2" timeout 300 mpirun --oversubscribe --bind-to none \

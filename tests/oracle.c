@@ -32,8 +32,8 @@ static void *build_oracles(const struct random_kernel kernels[], size_t count)
     char path[] = "./oracle-XXXXXX";
     HOLDS(close(mkstemp(path)) == 0 && setenv("ORACLE", path, 1) == 0);
     // NOLINTNEXTLINE(bugprone-command-processor): CC may have options
-    FILE *compiler = popen("${CC:-cc} -std=gnu23 -w -O0 -frounding-math -ffp-contract=off -shared -fPIC "
-                           "-I\"${srcdir:-.}/tests\" -x c - -o \"$ORACLE\" -lm",
+    FILE *compiler = popen("${CC:-cc} -std=gnu23 -w -Wno-parentheses -O0 -frounding-math -ffp-contract=off "
+                           "-shared -fPIC -I\"${srcdir:-.}/tests\" -x c - -o \"$ORACLE\" -lm",
                            "w");
     HOLDS(compiler);
     fputs("#include \"oracle_prelude.h\"\n", compiler);
