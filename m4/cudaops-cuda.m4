@@ -27,7 +27,7 @@ AC_DEFUN([CUDAOPS_CUDA], [
       [AC_MSG_ERROR([CUDA was asked for, but $cuda_problem])],
       [cuda_summary="none, as $cuda_problem; calls run on the CPU"])])
   AS_IF([test "$have_cuda" = yes],
-    [CUDA_CONFIGURE_FLAGS="--with-cuda --with-cuda-arch='$with_cuda_arch' NVCC='$NVCC'"],
+    [CUDA_CONFIGURE_FLAGS="--with-cuda --with-cuda-arch='$with_cuda_arch' NVCC='$NVCC' NVCCFLAGS='$NVCCFLAGS'"],
     [CUDA_CONFIGURE_FLAGS=--without-cuda])
   AC_SUBST([CUDA_CONFIGURE_FLAGS])
   AM_CONDITIONAL([CUDA], [test "$have_cuda" = yes])
