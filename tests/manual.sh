@@ -28,7 +28,7 @@ done
 for page in "$srcdir"/man/*.[37]; do
     name="the example of ${page##*/}"
     case $page in
-    *c++*) check "$name" example_runs "$page" "$CXX -std=c++23" cpp ;;
+    *c++*) check "$name" example_runs "$page" "$CXX -std=c++17" cpp ;;
     *mpi*) if command -v mpicc >/dev/null; then
         export OMPI_CC="$CC"
         check "$name" example_runs "$page" mpicc c
