@@ -1,6 +1,7 @@
 """Every built-in on the CPU beside NumPy: on 16 elements, and over sizes and kinds of data."""
 
 import json
+import statistics
 import subprocess
 import timeit
 from typing import Any
@@ -48,15 +49,17 @@ def tiny_arrays(device: Device) -> None:
     """Ours is timed from C, where its users are: a ctypes call alone takes longer."""
     tool, choice = str(device.build / "tools" / "cudaops"), ["--device", "cpu", "--size", "16"]
     subprocess.check_output([tool, "verify", *choice])
-    runs = [
-        json.loads(subprocess.check_output([tool, "bench", *choice, "--json"]))["results"] for _ in range(5)
-    ]
+    samples: dict[str, list[tuple[float, float]]] = {}
+    for _ in range(15):  # the sides take turns, so that they share any drift
+        for result in json.loads(subprocess.check_output([tool, "bench", *choice, "--json"]))["results"]:
+            family, suffix = result["name"].rsplit("_", 1)
+            timer = timeit.Timer(STATEMENTS[family], globals=names_for(np.arange(16, dtype=TYPES[suffix])))
+            seconds = statistics.median(timer.repeat(5, 100)) / 100
+            samples.setdefault(result["name"], []).append((result["seconds"], seconds))
     worst: dict[str, tuple[float, str, Timing, Timing]] = {}
-    for results in zip(*runs, strict=True):
-        name, ours = results[0]["name"], timing_of([result["seconds"] for result in results])
-        family, suffix = name.rsplit("_", 1)
-        names = names_for(np.arange(16, dtype=TYPES[suffix]))
-        theirs = timing_of([t / 2000 for t in timeit.repeat(STATEMENTS[family], number=2000, globals=names)])
+    for name, pairs in samples.items():
+        family = name.rsplit("_", 1)[0]
+        ours, theirs = map(timing_of, zip(*pairs, strict=True))
         entry = (theirs.median / ours.median, name, ours, theirs)
         worst[family] = min(entry, worst.get(family, entry))
     for _, name, ours, theirs in worst.values():
