@@ -214,6 +214,27 @@ TEST(extremes_tell_every_pair_of_edges_apart, ON_EACH_ISA)
     }
 }
 
+/* The input rises to a plateau, from each place in turn. An equal term before it does not count. */
+TEST(the_first_of_a_plateau_wins_wherever_it_starts, ON_EACH_ISA)
+{
+    enum { N = 1100 };
+    const cudaops_kernel *kernel =
+        compiled("const int32_t x[], size_t skipped, size_t *a, size_t *b, size_t *c, size_t *d, size_t *e",
+                 "a = argmax(x); b = argmin(-(int64_t)x); c = argmax((float)x); d = argmin(-(double)x);"
+                 "e = argmax(i == skipped ? x + 1 : x, i > skipped)");
+    int32_t x[N];
+    for (size_t at = 1; at < N; at++) {
+        for (size_t j = 0; j < N; j++)
+            x[j] = (int32_t)(j < at ? j : at) - N / 2;
+        size_t skipped = at - 1, places[5];
+        OK(cudaops_run(
+            ctx, kernel, N,
+            CUDAOPS_ARGS(x, &skipped, &places[0], &places[1], &places[2], &places[3], &places[4])));
+        for (size_t k = 0; k < 5; k++)
+            HOLDS(places[k] == at);
+    }
+}
+
 /* Two NaNs, and two of the least integer, in every tile, stretch and thread's piece. */
 TEST(the_first_unbeatable_term_wins_wherever_it_is, ON_FAST)
 {

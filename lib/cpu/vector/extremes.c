@@ -4,6 +4,9 @@
 /* Up to so many, a plain loop beats a vector one, whose lanes must be merged at its end. */
 enum { FEW = 24 };
 
+/* In sorted input every tile wins, so the search for a place passes over strips of this length cheaply. */
+enum { STRIP = 64 };
+
 /* Keys are compared as signed numbers, since only AVX-512 can compare unsigned ones of 64 bits. */
 typedef c_i32 signed_u32;
 typedef c_i64 signed_u64;
@@ -35,12 +38,26 @@ typedef c_i64 signed_u64;
         const c_##u found = (c_##u)best + TOP_BIT(u); \
         return counts ? found : key_of_rank_##t(found); \
     } \
-    /* The first place that has the key, or `count`. */ \
+    PORTABLE bool strip_has_##t(const c_##t *x, c_##u wanted) \
+    { \
+        c_##u found = 0; \
+        _Pragma("omp simd reduction(|:found)") \
+        for (size_t j = 0; j < STRIP; j++) { \
+            c_##u bits; \
+            memcpy(&bits, &x[j], sizeof bits); \
+            found |= (c_##u)0 - (bits == wanted); \
+        } \
+        return found; \
+    } \
+    /* The first place that has the key, or `count`. Only the greatest key, which NaNs share, has several values. */ \
     PORTABLE size_t place_of_##t(const c_##t *x, const c_b8 *counts, size_t count, bool least, c_##u key) \
     { \
-        c_##u first = (c_##u)count; \
+        const c_##u wanted = (c_##u)value_of_key(key, TYPE_##t, least); \
+        c_##u start = 0, first = (c_##u)count; \
+        while (key != ~(c_##u)0 && count - start > STRIP && !strip_has_##t(x + start, wanted)) \
+            start += STRIP; \
         _Pragma("omp simd reduction(min:first)") \
-        for (c_##u j = 0; j < (c_##u)count; j++) { \
+        for (c_##u j = start; j < (c_##u)count; j++) { \
             c_##u place = j | ((c_##u)0 - ((key_of_##t(x[j], least) != key) | (counts && !counts[j]))); \
             first = place < first ? place : first; \
         } \
