@@ -7,6 +7,14 @@ tool=tools/cudaops
 
 check 'info lists the CPU' prints 0 '^cpu +CPU' $tool info
 check 'info says why no GPU is usable' prints 0 'No GPU is usable: .+' env CUDA_VISIBLE_DEVICES= $tool info
+stub=${CUDA_LIBRARY_DIR-}/stubs/libcuda.so
+if [ -f "$stub" ]; then
+    ln -s "$stub" "$scratch/libcuda.so.1"
+    check 'info names a stub that hides the driver' prints 0 'No GPU is usable: .*stub.*LD_LIBRARY_PATH' \
+        env LD_LIBRARY_PATH="$scratch${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" $tool info
+else
+    skip 'info names a stub that hides the driver' "this build has no toolkit's stub"
+fi
 check_on_gpu 'info lists the GPU' prints 0 'compute capability' $tool info
 check 'the version' prints 0 '^cudaops [0-9]+\.[0-9]+\.[0-9]+$' $tool --version
 check 'help' prints 0 '^usage' $tool -h

@@ -3,7 +3,7 @@ TEST_EXTENSIONS = .test .sh
 TEST_LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh --comments
 SH_LOG_DRIVER = $(TEST_LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' TEST_FLAGS='$(WARNING_FLAGS) $(INSTRUMENT_FLAGS)' \
-	XDG_CACHE_HOME='$(abs_builddir)/tests/cache-home' \
+	XDG_CACHE_HOME='$(abs_builddir)/tests/cache-home' CUDA_LIBRARY_DIR='$(CUDA_LIBRARY_DIR)' \
 	ASAN_OPTIONS=allocator_may_return_null=1:protect_shadow_gap=0 \
 	TSAN_OPTIONS='allocator_may_return_null=1:suppressions=$(abs_srcdir)/tests/tsan.supp';
 

@@ -52,6 +52,9 @@ static cudaops_status start(void)
                     version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
     if (result == CUDA_SUCCESS)
         result = driver.cuInit(0);
+    if (result == CUDA_ERROR_STUB_LIBRARY) /* which cannot describe its own error */
+        return fail(NO_DEVICE, "libcuda.so.1 is the CUDA toolkit's stub, not the driver; take its folder out "
+                               "of LD_LIBRARY_PATH, or use \"cpu\"");
     if (result != CUDA_SUCCESS) {
         driver_failure(result, "start");
         return fail(NO_DEVICE, "%s; check nvidia-smi and CUDA_VISIBLE_DEVICES, or use \"cpu\"",
