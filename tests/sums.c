@@ -78,6 +78,28 @@ TEST(every_spread_of_exponents_matches_mpfr, ON_EACH_ISA)
         }
 }
 
+/* The CPU bounds f32 products by their factors' exponents: tightly for mantissas just under 1.5, and loosely
+ * for subnormals, or where a zero hides a huge factor. */
+TEST(f32_products_of_every_pair_of_exponents_match_mpfr, ON_EACH_ISA)
+{
+    enum { N = 43 };
+    static const double mantissas[] = {1, 1.49, 1.999};
+    double x[N], y[N];
+    uint64_t state = 7;
+    for (int a = 127; a >= -149; a -= 12)
+        for (int b = 127; b >= -149; b -= 23)
+            for (size_t m = 0; m < COUNT_OF(mantissas); m++) {
+                for (size_t i = 0; i < N; i++) {
+                    x[i] = (float)ldexp(mantissas[m] + ldexp((double)random_below(&state, 999), -23), a);
+                    y[i] = (float)ldexp(i % 3 ? mantissas[m] : -mantissas[m], b);
+                }
+                check_against_mpfr(N, x, y, true);
+                x[random_below(&state, N)] = y[N - 1] = 0;
+                x[N - 1] = FLT_MAX;
+                check_against_mpfr(N, x, y, true);
+            }
+}
+
 /* The GPU's registers hold terms near the size of those before, so these keep outgrowing them. */
 TEST(growing_terms_and_outliers_match_mpfr, ON_FAST)
 {
@@ -169,6 +191,9 @@ TEST(nan_and_infinities_in_every_place, ON_EACH_ISA | ON_REFERENCE)
                 check_against_mpfr(2, (const double[]){values[a], values[b]}, (const double[]){2, -1},
                                    single);
                 check_against_mpfr(1, &values[a], &values[b], single);
+                /* Enough terms for the vector loops. */
+                const double x[20] = {1, 2, [9] = values[a]}, y[20] = {3, 4, [9] = values[b]};
+                check_against_mpfr(COUNT_OF(x), x, y, single);
             }
 }
 

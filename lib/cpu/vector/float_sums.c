@@ -27,7 +27,7 @@ static void add_specials(int64_t *words, struct format format, const double *x, 
     const double *other = y ? y : x;
 #pragma omp simd reduction(+ : total)
     for (size_t j = 0; j < count; j++)
-        total += greater(top_of(x[j]), top_of(other[j])) < TOP_OF_INFINITY ? 0 : x[j] * (y ? other[j] : 1);
+        total += ((fabs(x[j]) < INFINITY) & (fabs(other[j]) < INFINITY)) ? 0 : x[j] * (y ? other[j] : 1);
     words[format.count + special_of(total)] = 1;
 }
 
@@ -90,7 +90,7 @@ PORTABLE bool are_below(const double *x, int unit)
     return found >= 2;
 }
 
-/* No term's top_of exceeds `top`. */
+/* No term's exponent exceeds that of `top`, which is laid out as a top_of. */
 static void add_below(int64_t *words, struct format format, const double *x, size_t count, int32_t top)
 {
     /* Every term is below 2^STAGE_BITS units, and a multiple of the least one. */
@@ -172,14 +172,27 @@ REDUCER(sum_f32)
     add_doubles(words, format_of(TYPE_f32, false), terms, count, false);
 }
 
+/* The factors' exponents bound the products. The products' own would need shuffles to fill a vector. */
 REDUCER(products_f32)
 {
+    const struct format format = format_of(TYPE_f32, true);
     const float *x = a, *y = b;
     double terms[TILE];
-#pragma omp simd
-    for (size_t j = 0; j < count; j++)
+    uint32_t both = 0, either = 0;
+#pragma omp simd reduction(max : both, either)
+    for (size_t j = 0; j < count; j++) {
+        const uint32_t p = bits_of_f32(x[j]) & INT32_MAX, q = bits_of_f32(y[j]) & INT32_MAX,
+                       larger = p > q ? p : q;
+        both = p + q > both ? p + q : both;
+        either = larger > either ? larger : either;
         terms[j] = (double)x[j] * y[j];
-    add_doubles(words, format_of(TYPE_f32, true), terms, count, false);
+    }
+    /* A float is below 2^(its biased exponent - 126). */
+    const int greatest_exponent = (int)(both >> 23) - 2 * 126 - 1;
+    if (count <= FEW || either >= bits_of_f32(INFINITY))
+        add_doubles(words, format, terms, count, false);
+    else
+        add_below(words, format, terms, count, (greatest_exponent + 1023) << 20);
 }
 
 #if defined __FMA__ || defined FP_FAST_FMA
