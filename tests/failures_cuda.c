@@ -24,6 +24,9 @@ static bool is_among(const char *name, const char *names)
 
 /* These always fail. A start is tried once in a process, so its calls cannot take turns with the others. */
 static const char *broken = "";
+/* No call of the library tells how its blocks were shaped, but the wrapper of a launch sees it. */
+enum { ODD_THREADS = 33 };
+static atomic_uint odd_launches;
 
 static int intercept(const char *name, any_function *real, PARAMETERS)
 {
@@ -40,6 +43,7 @@ static int intercept(const char *name, any_function *real, PARAMETERS)
         note_released(releases ? a : *(void **)a);
     if (is_among(name, " cuDevicePrimaryCtxRelease "))
         note_released(&driver);
+    odd_launches += is_among(name, " cuLaunchKernel ") && (unsigned)(uintptr_t)e == ODD_THREADS;
 
     const int result = !fails || late ? real(ARGUMENTS) : 0;
     if (fails)
@@ -199,6 +203,21 @@ TEST(on_a_cuda_device_without_pools_or_concurrent_managed_memory, ON_NONE)
 {
     is_older = true;
     each_cuda_call_fails_in_turn();
+}
+
+TEST(a_named_strategy_shapes_flat_calls_but_not_long_tasks, ON_CUDA)
+{
+    const size_t n = (size_t)1 << 25;
+    float *x = ON_DEVICE(float, n, nullptr), total;
+    cudaops_context *stream = new_stream();
+    OK(cudaops_fill(ctx, n, 1.0F, x));
+    OK(cudaops_set_launch(stream, CUDAOPS_STRATEGY_SHARED_TREE, 100, ODD_THREADS));
+    OK(cudaops_run_batch(stream, builtin("sum_f32"), 1, &n, CUDAOPS_ARGS(x, &total)));
+    SAME(total, n);
+    HOLDS(odd_launches == 0);
+    OK(cudaops_sum(stream, n / 2, x, &total));
+    SAME(total, n / 2.0);
+    HOLDS(odd_launches == 1);
 }
 
 static void start_or_exit(void)
