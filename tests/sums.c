@@ -80,7 +80,7 @@ TEST(every_spread_of_exponents_matches_mpfr, ON_EACH_ISA)
 
 /* The CPU bounds f32 products by their factors' exponents: tightly for mantissas just under 1.5, and loosely
  * for subnormals, or where a zero hides a huge factor. */
-TEST(f32_products_of_every_pair_of_exponents_match_mpfr, ON_EACH_ISA)
+TEST(f32_products_across_the_exponent_range_match_mpfr, ON_EACH_ISA)
 {
     enum { N = 43 };
     static const double mantissas[] = {1, 1.49, 1.999};
